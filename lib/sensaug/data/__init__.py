@@ -1,0 +1,1 @@
+"""Files and named data sets in, recordings and labelled streams out."""

@@ -1,0 +1,207 @@
+"""The parameters that say where the data is and how to read it. Free of heavy imports, so mistakes show at once."""
+
+import os
+import re
+from typing import Annotated, Any, Literal, Self, TypeVar
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+T = TypeVar("T")
+
+SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+UNIT_SPELLINGS = {"": "s", "µs": "us", "sec": "s", "second": "s", "minute": "min", "hour": "h", "day": "d"}
+
+
+def seconds_in(duration: str | float) -> float:
+    """A duration such as '500ms', '2 min' or 0.5, in seconds."""
+    parts = re.fullmatch(r"(\d*\.?\d+(?:e-?\d+)?) *([a-zµ]*)", str(duration).strip().lower())
+    if parts and float(parts[1]) > 0:
+        for spelling in (parts[2], parts[2].removesuffix("s")):
+            if (unit := UNIT_SPELLINGS.get(spelling, spelling)) in SECONDS_PER:
+                return float(parts[1]) * SECONDS_PER[unit]
+    raise ValueError(f"{duration!r} is not a length of time. Write it like 500ms, 10s, 2min, 1h or 1d")
+
+
+def _duration(value: str | float) -> str | float:
+    seconds_in(value)
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\[[^\[\]]*(\[[^\[\]]*\][^\[\]]*)*\]", value.strip()):
+        # A list typed on a command line arrives as text.
+        items = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))\s*,?""", value.strip()[1:-1].strip())
+        return ["".join(item).strip() for item in items]
+    if isinstance(value, str | dict) or hasattr(value, "get_params"):
+        return [value]
+    if isinstance(value, list | tuple | set | range) or getattr(value, "ndim", None) == 1:
+        return list(value)
+    return [value]
+
+
+def _as_sources(value: Any) -> Any:
+    if value is None or hasattr(value, "columns"):
+        return value
+    if isinstance(value, dict):
+        return {str(name): _as_source(item) for name, item in value.items()}
+    return [_as_source(item) for item in _as_list(value)]
+
+
+def _as_source(item: Any) -> Any:
+    if isinstance(item, str | int | os.PathLike):
+        return str(item)
+    if hasattr(item, "columns"):
+        return item
+    raise ValueError(f"expected a path, a pattern, a named data set or a DataFrame, not {type(item).__name__}")
+
+
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
+Names = OneOrMore[str]
+Duration = Annotated[str | float, AfterValidator(_duration)]
+Sources = Annotated[Any, BeforeValidator(_as_sources)]
+
+
+class FileOptions(BaseModel):
+    """How to read a file into a table in time order."""
+
+    # YAML reads a column called 17 as a number.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    inputs: Names | None = Field(
+        default=None, description="Input columns, by name or pattern. By default, every column with no other role."
+    )
+    exclude: Names = Field(default=[], description="Columns to leave out of the inputs, by name or pattern.")
+    categorical: Names = Field(default=[], description="Columns to treat as categories even if they hold numbers.")
+    trusted: Names = Field(default=[], description="Columns you vouch for: they are never reported as give-aways.")
+    units: dict[str, str] = Field(default={}, description="The unit of each column. Adds to a row of units in a file.")
+    recording: str | None = Field(default=None, description="A column whose values split one file into recordings.")
+    derive: Names = Field(
+        default=[], description="Position columns from which to compute NAME_velocity and NAME_acceleration."
+    )
+
+    time: str | None = Field(
+        default=None, description="The time column. By default, one called time, timestamp or datetime, if any."
+    )
+    date: str | None = Field(default=None, description="The date column, if `time` holds only the time of day.")
+    date_format: str | None = Field(
+        default=None,
+        description="How times are written, such as '%d/%m/%Y %H:%M', or just 'day_first' or 'month_first'.",
+    )
+    time_unit: Literal["ns", "us", "ms", "s", "min", "h", "d"] | None = Field(
+        default=None, description="The unit of a time column that holds plain numbers. By default, seconds."
+    )
+    timezone: str | None = Field(default=None, description="The zone of times that name none, such as Europe/Berlin.")
+    order: Literal["time", "file"] = Field(default="time", description="Sort rows by time, or keep the file's order.")
+    max_gap: Duration | None = Field(
+        default=None, description="The longest pause that is not a gap, such as 5min. By default, 1.5 usual steps."
+    )
+    resample: Duration | None = Field(default=None, description="Put all columns on one even step, such as 1s.")
+    resample_by: Literal["last", "mean"] = Field(
+        default="last", description="What `resample` keeps of the readings in a step. Categories keep the last."
+    )
+    tag: str | None = Field(default=None, description="In long format, the column that names the sensor.")
+    value: str | None = Field(default=None, description="In long format, the column that holds the reading.")
+
+    header_row: int | None = Field(
+        default=None, ge=0, le=1000, description="The row with the column names, from 1. With 0, there is none."
+    )
+    column_names: Names | None = Field(
+        default=None,
+        description="Names for a file's columns, from the left. The rest are column_7, column_8 and so on.",
+    )
+    delimiter: str | None = Field(
+        default=None, min_length=1, max_length=1, description="The character between cells, or 'tab'."
+    )
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark, where it is ambiguous.")
+    encoding: str | None = Field(
+        default=None, description="A text file's encoding, if not UTF-8, UTF-16 or Western Windows; such as cp1251."
+    )
+    sheet: str | None = Field(default=None, description="The sheet of a workbook, by name or by number from 1.")
+
+    @field_validator("delimiter", mode="before")
+    @classmethod
+    def _spell_tab(cls, delimiter: Any) -> Any:
+        return "\t" if delimiter in ("tab", r"\t") else delimiter
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding. Write it like utf-8, cp1251 or shift_jis") from None
+        return name
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name and ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone. Write it like Europe/Berlin or UTC") from None
+
+    @model_validator(mode="after")
+    def _tag_needs_value(self) -> Self:
+        if (self.tag is None) != (self.value is None):
+            raise ValueError("long format needs both `tag` and `value`")
+        return self
+
+    def file_options(self) -> "FileOptions":
+        """Only the reading options, which a saved model needs to read new data."""
+        return FileOptions(**{name: getattr(self, name) for name in FileOptions.model_fields})
+
+
+class RecordingOptions(FileOptions):
+    """Recordings for a regression study."""
+
+    train: Sources = Field(
+        default=None,
+        description="Recordings to train on: paths, patterns, named data or DataFrames. By default, a simulated mill.",
+    )
+    validation: Sources = Field(
+        default=None, description="Recordings to choose on, given like `train` or as values of the `recording` column."
+    )
+    test: Sources = Field(
+        default=None, description="Recordings to score on, given like `train` or as values of the `recording` column."
+    )
+    targets: Names | None = Field(default=None, description="The columns to predict, by name or pattern.")
+    part: dict[str, Names] | str | None = Field(
+        default=None,
+        description="Which recordings repeat one part: a column, or each part's recordings by name or pattern. "
+        "By default, each recording is its own part.",
+    )
+
+
+class StreamOptions(FileOptions):
+    """A labelled stream for a failure study."""
+
+    data: Sources = Field(
+        default=None,
+        description="The stream: paths, patterns, named data or a DataFrame. By default, a simulated line.",
+    )
+    label: str | None = Field(default=None, description="The column that marks failures.")
+    failure: bool | str | None = Field(
+        default=None, description="The label value that means failure. By default, the rarer of two."
+    )
+    group: str | None = Field(default=None, description="A column of operating modes, such as the product grade.")
+    events: Sources = Field(default=None, description="A log with one failure per row, in place of `label`.")
+    event_time: str | None = Field(
+        default=None, description="The time column of `events`. By default, the one named like the stream's."
+    )
+    ignore_after: Annotated[int, Field(ge=0)] | Duration | None = Field(
+        default=None,
+        union_mode="left_to_right",
+        description="Downtime after each failure that is neither trained nor scored on: 30min, or a number of rows.",
+    )
+
+    @field_validator("failure", mode="before")
+    @classmethod
+    def _number_as_text(cls, value: Any) -> Any:
+        return value if value is None or isinstance(value, bool) else str(value)
+
+    @model_validator(mode="after")
+    def _label_or_events(self) -> Self:
+        if self.label is not None and self.events is not None:
+            raise ValueError("give either `label` or `events`, not both")
+        return self
