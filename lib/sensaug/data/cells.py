@@ -52,9 +52,9 @@ def as_numbers(cells: pd.Series, decimal: str | None, source: str, notes: Notes)
     """The column as floats, with NaN for every cell that is no reading. None if it is a column of text."""
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return _finite(cells.to_numpy(dtype=float, na_value=np.nan))
-    if cells.dtype == TEXT and decimal != ",":
+    if cells.dtype == TEXT and not (decimal == "," and cells.str.contains(".", regex=False).any()):
         with suppress(pa.ArrowInvalid):  # most columns are plain numbers, and this is many times faster
-            return _finite(_cast(cells))
+            return _finite(_cast(cells.str.replace(",", ".", regex=False) if decimal == "," else cells))
 
     written = as_text(cells)
     text = _tidy(written)

@@ -79,7 +79,7 @@ def _copy_correlation(first: np.ndarray, second: np.ndarray) -> float | None:
     correlation = abs(float(np.corrcoef(first[both], second[both])[0, 1]))
     if correlation < NOISY_COPY_CORRELATION:
         return None
-    # A few shared peaks correlate an honest cause, such as acceleration, with a current. Only a copy follows throughout.
+    # A few shared peaks correlate an honest cause, such as acceleration, with a current. A copy follows throughout.
     in_rank = abs(pd.Series(first[both]).rank().corr(pd.Series(second[both]).rank()))
     return correlation if correlation >= COPY_CORRELATION or in_rank >= NOISY_COPY_CORRELATION else None
 

@@ -66,7 +66,8 @@ def agree_on_types(sheets: list[Sheet], options: FileOptions) -> None:
             if values.notna().any() and not matching_any(options.categorical, [name]):
                 raise InputError(
                     f"Column {name!r} holds numbers in {sheet.name} but text in {worded[0].name}, such as "
-                    f"{worded[0].table[name].dropna().iloc[0]!r}. Correct it, or list it under `categorical` or `exclude`."
+                    f"{worded[0].table[name].dropna().iloc[0]!r}. "
+                    "Correct it, or list it under `categorical` or `exclude`."
                 )
             sheet.table[name] = values.map("{:.15g}".format, na_action="ignore").astype(object)
 

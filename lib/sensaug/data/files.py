@@ -6,7 +6,6 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -24,7 +23,7 @@ from sensaug.messages import InputError, listed, unknown_name
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}
 UNSUPPORTED = {".pkl", ".pickle", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".json", ".tdms", ".feather"}
-UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, csv.Error, duckdb.Error, pa.ArrowException)
+UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, csv.Error, pa.ArrowException)
 
 
 def read_file(path: Path, options: FileOptions, source: str, notes: Notes) -> pd.DataFrame:
@@ -60,7 +59,7 @@ def _read_workbook(path: Path, options: FileOptions, source: str, notes: Notes) 
         with zipfile.ZipFile(path) as archive:
             check_bytes(source, sum(member.file_size for member in archive.infolist()), workbook=True)
     with CalamineWorkbook.from_path(path) as book:
-        sheet = book.get_sheet_by_name(_choose_sheet(book, options.sheet, source))
+        sheet = book.get_sheet_by_name(_choose_sheet(book, options.sheet, source), load_merged_cells=False)
         check_shape(source, sheet.total_height, sheet.total_width)
         rows = [[_cell_text(cell, options.decimal) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     header = find_header(rows[:HEAD_ROWS], options, source)
@@ -71,7 +70,9 @@ def _read_workbook(path: Path, options: FileOptions, source: str, notes: Notes) 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, source: str) -> str:
     names = book.sheet_names
     if wanted is None:
-        filled = [name for name in names if book.get_sheet_by_name(name).height > 1] if len(names) > 1 else names
+        if len(names) == 1:
+            return names[0]
+        filled = [name for name in names if book.get_sheet_by_name(name, load_merged_cells=False).height > 1]
         if len(filled) > 1:
             raise InputError(f"{source} has several sheets: {listed(map(repr, filled))}. Set `sheet` to one of them.")
         return (filled or names)[0]

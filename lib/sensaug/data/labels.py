@@ -62,7 +62,8 @@ def failed_from_events(times: pd.Index | None, step: float | None, options: Stre
     for name, events in _read_events(str(times.name), options, notes).items():
         if _kind_of(events) != _kind_of(times):
             raise InputError(
-                f"{name} has {_kind_of(events)}, but the stream has {_kind_of(times)}. Write both alike, or set `timezone`."
+                f"{name} has {_kind_of(events)}, but the stream has {_kind_of(times)}. "
+                "Write both alike, or set `timezone`."
             )
         moments = seconds_since(events, times[0])
         rows = np.searchsorted(seconds, moments + 1e-6, side="right") - 1

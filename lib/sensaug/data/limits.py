@@ -18,7 +18,8 @@ def check_shape(name: str, rows: int, columns: int) -> None:
     ]:
         if size > limit:
             raise InputError(
-                f"{name} has more than the limit of {limit:,} {noun}. Use a shorter period, a longer step or fewer columns."
+                f"{name} has more than the limit of {limit:,} {noun}. "
+                "Use a shorter period, a longer step or fewer columns."
             )
 
 
@@ -26,5 +27,6 @@ def check_bytes(name: str, size: int, *, workbook: bool = False) -> None:
     limit = MAX_WORKBOOK_BYTES if workbook else MAX_BYTES
     if size > limit:
         raise InputError(
-            f"{name} holds {size:,} bytes unpacked, more than the limit of {limit:,}. Use a shorter period or fewer columns."
+            f"{name} holds {size:,} bytes unpacked, more than the limit of {limit:,}. "
+            "Use a shorter period or fewer columns."
         )

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from sensaug.messages import InputError, unknown_name
 
 
-def folded(name: object) -> str:
+@lru_cache(maxsize=20_000, typed=True)
+def folded(name: Hashable) -> str:
     """A name without its differences in letter case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 

@@ -70,9 +70,11 @@ def read_sheet(source: Source, options: FileOptions, notes: Notes, *, causal: bo
 
 def read_values(sheet: Sheet, columns: list[str], options: FileOptions, notes: Notes) -> Sheet:
     """Only these columns, under these spellings, as floats or strings. Uses up the sheet's cells to spare memory."""
+    unread = {name: sheet.table[_spelling(name, sheet)] for name in columns}
+    sheet.table.drop(columns=sheet.table.columns, inplace=True)
     values = {}
     for name in columns:
-        cells = sheet.table.pop(_spelling(name, sheet)).rename(name)
+        cells = unread.pop(name).rename(name)
         if matching_any(options.categorical, [name]) and _has_words(cells):
             numbers = None
         else:
@@ -120,7 +122,7 @@ def _from_frame(frame: pd.DataFrame, options: FileOptions, source: str) -> pd.Da
 def _decimal_of(table: pd.DataFrame) -> str | None:
     """Columns such as 1,250 and 1,375 take the decimal mark that the rest of the file proves."""
     sample = table.iloc[:: max(1, table.size // 20_000)]
-    text = [as_text(cells) for _, cells in sample.items() if isinstance(cells.dtype, pd.ArrowDtype)]
+    text = [cells for _, cells in sample.items() if isinstance(cells.dtype, pd.ArrowDtype)]
     return decimal_mark(pd.concat(text, ignore_index=True)) if text else None
 
 

@@ -130,6 +130,10 @@ def _mark_failures(sheets: list[Sheet], label: str, options: StreamOptions, note
     value, spellings = choose_failure(pd.concat([sheet.table[label] for sheet in sheets]), options.failure, notes)
     for sheet in sheets:
         labels = sheet.table[label]
+        if options.tag and sheet.times is not None:
+            # A historian logs a state when it changes.
+            order = np.argsort(sheet.times, kind="stable")
+            labels = labels.iloc[order].ffill().iloc[np.argsort(order)]
         sheet.table[label] = np.where(labels.isna(), np.nan, labels.isin(spellings))
     return value
 

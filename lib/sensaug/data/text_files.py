@@ -8,11 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import charset_normalizer
-import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -25,6 +23,7 @@ from sensaug.data.options import FileOptions
 from sensaug.messages import InputError, counted, listed
 
 SAMPLE_BYTES = 1 << 20
+DELIMITERS = "\t;|,"
 # Given a free choice, charset-normalizer takes a lone degree sign among numbers for Chinese.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
@@ -81,13 +80,16 @@ def _encoding(sample: bytes, source: str) -> str:
 
 
 def _delimiter(lines: list[str]) -> str:
-    with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
-        sample = Path(folder, "sample.csv")
-        # The last line may be a footer or cut off, and one uneven line misleads the sniffer.
-        filled = [line for line in lines if line.strip()]
-        sample.write_text("".join(filled[: min(max(len(filled) - 1, 2), 100)]), encoding="utf-8")
-        query = "SELECT Delimiter FROM sniff_csv(?, strict_mode = false, null_padding = true)"
-        return str(database.execute(query, [str(sample)]).fetchall()[0][0])
+    filled = [line for line in lines if line.strip()]
+    sniffer = csv.Sniffer()
+    # In 1,5;2,5 the comma is as regular as the semicolon, so the comma must lose ties.
+    sniffer.preferred = list(DELIMITERS)
+    # A title above the data or a footer below it would mislead the sniffer.
+    middle = filled[len(filled) // 2 :][: min(10, max(len(filled) // 4, 1))]
+    try:
+        return sniffer.sniff("".join(middle), DELIMITERS).delimiter
+    except csv.Error:  # a single column
+        return ","
 
 
 def _read_cells(

@@ -64,7 +64,8 @@ def _in_order(sheet: Sheet, options: FileOptions, notes: Notes) -> Sheet:
     if sheet.times is None or sheet.times.is_monotonic_increasing:
         return sheet
     backward = np.flatnonzero(sheet.times[1:] < sheet.times[:-1]) + 1
-    where = f"{sheet.name} ({counted(len(backward), 'step')} back in time, the first in row {sheet.table.index[backward[0]]})"
+    first = sheet.table.index[backward[0]]
+    where = f"{sheet.name} ({counted(len(backward), 'step')} back in time, the first in row {first})"
     if options.order == "file" and options.tag is None:
         if options.resample is not None:
             raise InputError(f"`resample` needs times in order, unlike {where}. Remove `order: file`.")
@@ -88,11 +89,8 @@ def _in_order(sheet: Sheet, options: FileOptions, notes: Notes) -> Sheet:
 
 def _restarts(times: pd.Index, backward: np.ndarray) -> bool:
     """Several runs in one file, which sorting would shuffle together."""
-    return bool(
-        np.diff(backward, prepend=0, append=len(times)).min() >= 10
-        and (times[backward] <= times[0]).all()
-        and times[backward[0] - 1] >= times[backward[0] + 5] >= times[0]
-    )
+    shortest_run = np.diff(backward, prepend=0, append=len(times)).min()
+    return bool(shortest_run >= 10 and times[0] <= times[backward[0] + 5] <= times[backward[0] - 1])
 
 
 def _swapping_day_and_month_helps(times: pd.Index, steps_back: int) -> bool:

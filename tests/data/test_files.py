@@ -1,0 +1,139 @@
+"""A file as people save it gives the result of a clean one, or a message with the way out."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sensaug.data import limits
+from sensaug.data.options import RecordingOptions
+from sensaug.data.recordings import load_recordings
+from sensaug.messages import InputError
+
+
+def load(content, name="run.csv", **options):
+    if content is not None:
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_recordings(RecordingOptions(train=name, targets=options.pop("targets", "current"), **options))
+
+
+def assert_same(loaded, run):
+    table = loaded.train[0].table
+    np.testing.assert_array_equal(table, run[["speed", "force", "current"]])
+    np.testing.assert_array_equal(table.index, run["time"])
+
+
+def german(text):
+    return text.replace(",", ";").replace(".", ",")
+
+
+SAVED_AS = {
+    "tabs": lambda text: text.replace(",", "\t"),
+    "semicolons": german,
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "windows": lambda text: text.replace("force", "Größe °C").encode("cp1252"),
+    "title": lambda text: "Export of mill 3\n\n" + german(text),
+    "padded title": lambda text: "Export,,,\nBy,Ann,,\n,,,\n" + text,
+    "units": lambda text: text.replace("\n", "\ns,mm/s,N,A\n", 1),
+    "empty rows": lambda text: text.replace("\n", "\n\n,,,\n"),
+    "spaces and case": lambda text: text.upper().replace(",", " , "),
+    "trailing delimiter": lambda text: text.replace("\n", ",\n"),
+    "footer": lambda text: text + "40 rows exported\n",
+    "repeated header": lambda text: text.replace("\n5.0,", "\ntime,speed,force,current\n5.0,"),
+}
+
+
+@pytest.mark.parametrize("how", SAVED_AS)
+def test_text_files(how, make_run):
+    assert_same(load(SAVED_AS[how](make_run().to_csv(index=False))), make_run())
+
+
+@pytest.mark.parametrize("name", ["run.xlsx", "run.parquet", "run.csv.zip", "run.csv.gz"])
+def test_other_formats(name, make_run):
+    run = make_run()
+    {"xlsx": run.to_excel, "parquet": run.to_parquet}.get(name.split(".")[-1], run.to_csv)(name)
+    assert_same(load(None, name), run)
+
+
+def test_several_sheets_need_a_choice(make_run):
+    with pd.ExcelWriter("runs.xlsx") as book:
+        make_run(0).to_excel(book, sheet_name="Monday", index=False)
+        make_run(1).to_excel(book, sheet_name="Tuesday", index=False, startrow=3, startcol=1)
+    with pytest.raises(InputError, match="Set `sheet`"):
+        load(None, "runs.xlsx")
+    assert_same(load(None, "runs.xlsx", sheet="tuesday"), make_run(1))
+    assert_same(load(None, "runs.xlsx", sheet=1), make_run(0))
+
+
+def test_no_header(make_run):
+    text = make_run().to_csv(index=False, header=False)
+    with pytest.raises(InputError, match="`header_row`"):
+        load(text)
+    assert_same(load(text, header_row=0, time="column_1", targets="column_4"), make_run())
+    assert_same(load(text, header_row=0, column_names=list(make_run())), make_run())
+
+
+def test_units_come_from_the_file_and_the_options():
+    loaded = load("speed,force,current\n[mm/s],N,A\n1,2 bar,3\n2,4 bar,5\n", units={"CURRENT": "mA"})
+    assert loaded.about.units == {"speed": "mm/s", "force": "bar", "current": "mA"}
+    assert loaded.train[0].table["force"].tolist() == [2, 4]
+
+
+def test_status_words_are_empty_cells_and_are_named():
+    cells = ["1.5", "Bad", "", "inf", "#N/A", "Bad", "I/O Timeout", "2.5", "Kalibrierung"]
+    loaded = load("a,current\n" + "".join(f"{cell},{row}\n" for row, cell in enumerate(cells)))
+    assert loaded.train[0].table["a"].dropna().tolist() == [1.5, 2.5]
+    texts = " ".join(finding.text for finding in loaded.about.findings)
+    assert "'Bad'" in texts
+    assert "7 empty cells" in texts
+
+
+def test_a_comma_that_could_mark_thousands_is_not_guessed():
+    text = "a;current\n1,250;1\n1,375;2\n"
+    with pytest.raises(InputError, match=r"column 'a', row 2: '1,250'.*`decimal`"):
+        load(text)
+    assert load(text, decimal=",").train[0].table["a"].tolist() == [1.25, 1.375]
+    assert load(text, decimal=".").train[0].table["a"].tolist() == [1250, 1375]
+    assert load("a;current\n1.250;1,5\n1.375;2,5\n").train[0].table["a"].tolist() == [1250, 1375]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,current\n", "no rows"),
+        ("a,a,current\n1,2,3\n", "several columns called 'a'"),
+        ("a,b,current\n1,2,3\n\n1,2\n1,2,3\n1,2,3\n", "row 4 has 2 cells"),
+        ("a,curent\n1,2\n", "Did you mean 'curent'"),
+        ("a,current\n1,on\n2,off\n", "failure_study"),
+        ("time,a,current\n0,1,2\n\n,1,2\n2,1,2\n", "no usable time in row 4"),
+        ("id,current\n" + "".join(f"part-{row},1\n" for row in range(30)), "30 different texts"),
+    ],
+)
+def test_faults_are_named(content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+@pytest.mark.parametrize("name", ["run.xlsx", "run.parquet", "run.zip", "run.gz", "run.pkl"])
+def test_broken_files_give_a_message(name):
+    with pytest.raises(InputError, match=name):
+        load("not what the name says", name)
+
+
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])
+def test_limits(limit, make_run, monkeypatch):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(InputError, match="limit of 3"):
+        load(make_run().to_csv(index=False))
+
+
+def test_the_byte_limit_counts_unzipped_size(monkeypatch):
+    with zipfile.ZipFile("run.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("run.csv", "a,current\n" + "1,2\n" * 10_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
+    with pytest.raises(InputError, match="40,010 bytes unpacked"):
+        load(None, "run.zip")
