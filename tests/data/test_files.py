@@ -1,5 +1,6 @@
 """A file as people save it gives the result of a clean one, or a message with the way out."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -38,6 +39,10 @@ SAVED_AS = {
     "title": lambda text: "Export of mill 3\n\n" + german(text),
     "padded title": lambda text: "Export,,,\nBy,Ann,,\n,,,\n" + text,
     "units": lambda text: text.replace("\n", "\ns,mm/s,N,A\n", 1),
+    "dashes for units": lambda text: text.replace("\n", "\n,-,-,-\n", 1),
+    "negatives in brackets": lambda text: re.sub(r"-([\d.]+)", r"(\1)", text),
+    "trailing minus": lambda text: re.sub(r"-([\d.]+)", r"\1-", text),
+    "thousands": lambda text: re.sub(r";1(\d{3})", r";1.\1", german(text)),
     "empty rows": lambda text: text.replace("\n", "\n\n,,,\n"),
     "spaces and case": lambda text: text.upper().replace(",", " , "),
     "trailing delimiter": lambda text: text.replace("\n", ",\n"),
@@ -107,6 +112,7 @@ def test_a_comma_that_could_mark_thousands_is_not_guessed():
         ("a,current\n", "no rows"),
         ("a,a,current\n1,2,3\n", "several columns called 'a'"),
         ("a,b,current\n1,2,3\n\n1,2\n1,2,3\n1,2,3\n", "row 4 has 2 cells"),
+        ("a,current\n" + "1.5,1\n2.5,1\n<0.1,1\n" * 3, "3 cells are not plain numbers, such as '<0.1' in row 4"),
         ("a,curent\n1,2\n", "Did you mean 'curent'"),
         ("a,current\n1,on\n2,off\n", "failure_study"),
         ("time,a,current\n0,1,2\n\n,1,2\n2,1,2\n", "no usable time in row 4"),

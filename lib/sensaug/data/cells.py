@@ -32,7 +32,7 @@ def as_text(cells: pd.Series) -> pd.Series:
 
 def as_levels(cells: pd.Series) -> pd.Series:
     """Cells as ordinary strings, with NaN where they are empty. The code 84 is '84' even if it came as 84.0."""
-    text = as_text(cells).str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
+    text = _normalized(as_text(cells), "NFC").str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
     return pd.Series(text.to_numpy(dtype=object, na_value=np.nan), index=cells.index, name=cells.name)
 
 
@@ -63,10 +63,17 @@ def as_numbers(cells: pd.Series, decimal: str | None, source: str, notes: Notes)
         return np.where(filled, fits(text, "true"), np.nan)
     is_number = fits(text, "|".join(NUMBER.values()))
     if not is_number.any() and filled.any():
-        return _without_unit(written[filled].reindex(written.index), decimal, source, notes)
+        return _without_unit(written.where(filled), decimal, source, notes)
     words = filled & ~is_number
     if words.sum() > is_number.sum() and text[is_number].nunique() <= 2 * text[words].nunique():
         return None
+    garbled = words & fits(text, r".*\d.*")
+    if garbled.sum() > max(2, 0.05 * filled.sum()):
+        raise InputError(
+            f"{source}, column {cells.name!r}: {garbled.sum():,} cells are not plain numbers, such as "
+            f"{written[garbled].iloc[0]!r} in row {written.index[garbled][0]}. Correct them, or list the column under "
+            "`categorical` or `exclude`."
+        )
     if len(status := written[written.notna().to_numpy() & ~is_number]):
         notes.add(
             "Words among numbers were read as empty cells",
@@ -105,10 +112,15 @@ def _without_unit(text: pd.Series, decimal: str | None, source: str, notes: Note
 
 
 def _tidy(text: pd.Series) -> pd.Series:
-    """Without typographic minus signs, a spreadsheet's leading apostrophe, and spaces between thousands."""
-    text = text.str.lower().str.replace("\N{MINUS SIGN}", "-", regex=False).str.strip("'\"")
-    spaces = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-    return text.str.replace(rf"[{spaces}](\d{{3}})\b", r"\1", regex=True)
+    """Numbers in plain digits, with any minus sign in front and nothing between the thousands but a mark."""
+    text = _normalized(text, "NFKC").str.lower().str.strip("'\"")
+    text = text.str.replace(r"^(?:\(([\d.,]+)\)|([\d.,]*\d)-)$", r"-\1\2", regex=True)
+    text = text.str.replace("[\N{MINUS SIGN}\N{EN DASH}]", "-", regex=True)
+    return text.str.replace("[ '\N{RIGHT SINGLE QUOTATION MARK}]" + r"(\d{3})\b", r"\1", regex=True)
+
+
+def _normalized(text: pd.Series, form: str) -> pd.Series:
+    return pd.Series(pd.array(pc.utf8_normalize(pa.array(text), form), dtype=TEXT), index=text.index, name=text.name)
 
 
 def _cast(text: pd.Series) -> np.ndarray:

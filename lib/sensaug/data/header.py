@@ -75,5 +75,5 @@ def _holds_readings(row: list[str]) -> bool:
 def _holds_units(row: list[str], below: list[list[str]]) -> bool:
     if any(NUMBER_OR_TIME.fullmatch(cell) for cell in row):
         return False
-    words = [place for place, cell in enumerate(row) if cell.lower() not in [*EMPTY_MARKS, "bad"]]
+    words = [place for place, cell in enumerate(row) if cell == "-" or cell.lower() not in [*EMPTY_MARKS, "bad"]]
     return any(NUMBER_OR_TIME.fullmatch(later[place]) for later in below for place in words if place < len(later))

@@ -22,7 +22,7 @@ from sensaug.messages import InputError, listed
 TIME_NAMES = ["timestamp", "datetime", "date time", "date_time", "time stamp", "time"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
     """Rows of one source. Until they are put in order, `table` is indexed by the row numbers a user sees."""
 
@@ -71,7 +71,7 @@ def read_sheet(source: Source, options: FileOptions, notes: Notes, *, causal: bo
 def read_values(sheet: Sheet, columns: list[str], options: FileOptions, notes: Notes) -> Sheet:
     """Only these columns, under these spellings, as floats or strings. Uses up the sheet's cells to spare memory."""
     unread = {name: sheet.table[_spelling(name, sheet)] for name in columns}
-    sheet.table.drop(columns=sheet.table.columns, inplace=True)
+    sheet.table = sheet.table[[]]
     values = {}
     for name in columns:
         cells = unread.pop(name).rename(name)

@@ -6,7 +6,6 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +31,8 @@ def read_text(path: Path, options: FileOptions, source: str, notes: Notes) -> tu
     """The header, and the cells below it indexed by their row in the file."""
     with _open(path, source) as file:
         encoding = options.encoding or _encoding(file.read(SAMPLE_BYTES), source)
-    with _open(path, source) as file:
-        lines = list(islice(io.TextIOWrapper(file, encoding).readlines(SAMPLE_BYTES), HEAD_ROWS))
+    with _open(path, source) as file, io.TextIOWrapper(file, encoding) as text:
+        lines = text.readlines(SAMPLE_BYTES)[:HEAD_ROWS]
     lines = [line.removeprefix("\N{BYTE ORDER MARK}") for line in lines]
     if not any(line.strip() for line in lines):
         raise InputError(f"{source} is empty.")
