@@ -131,7 +131,9 @@ def shuffled_fold_scores(table: pd.DataFrame, run: Run, grades: Sequence[int] = 
     """Every real row's score from shuffled stratified folds, with IMSDA before the split, after it, or not at all."""
 
     def split(y: np.ndarray, grade: int) -> list[Split]:
-        return list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(y, y))
+        folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(y, y)
+        # In random order, as in the paper's splits, or the logistic detector would tune itself on time blocks.
+        return [(np.random.default_rng(0).permutation(train), test) for train, test in folds]
 
     return _held_out_scores(table, run, grades, DETECTORS, (NOTHING, AFTER_SPLIT, BEFORE_SPLIT), split, FOLD_TREES)
 
