@@ -1,0 +1,1 @@
+"""Ways to make synthetic data, and the weights that mix them."""

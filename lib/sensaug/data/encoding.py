@@ -32,6 +32,10 @@ class Encoder:
         """The input behind each encoded column."""
         return [*self.medians, *(name for name, levels in self.levels.items() for _ in levels)]
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.medians, *(f"{name}={level}" for name, levels in self.levels.items() for level in levels)]
+
     def encode(self, table: pd.DataFrame, starts: Sequence[int] | np.ndarray) -> np.ndarray:
         table = table[[*self.medians, *self.levels]]
         if table.isna().any(axis=None):
@@ -52,3 +56,10 @@ class Encoder:
             flags = values[:, np.array(self.origins) == name] > 0.5
             table[name] = np.array([*levels, None])[np.column_stack([flags, ~flags.any(axis=1)]).argmax(axis=1)]
         return table
+
+
+def _flags(column: pd.Series, levels: list[str]) -> np.ndarray:
+    if is_text(column):
+        return pd.Index(levels).get_indexer(column.astype(str))[:, None] == np.arange(len(levels))
+    # New data may hold only levels that look like numbers, and was then read as numbers.
+    return column.to_numpy(dtype=float)[:, None] == pd.to_numeric(np.array(levels, dtype=object), errors="coerce")

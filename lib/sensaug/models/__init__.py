@@ -1,0 +1,1 @@
+"""Forests, networks and classifiers, and the files they are saved in."""

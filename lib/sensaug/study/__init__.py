@@ -1,0 +1,1 @@
+"""Splits, the two studies, and running and caching their fits."""

@@ -1,0 +1,63 @@
+"""From a gain and its interval to one of four words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sensaug.scoring.intervals import LEVEL, Gain
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a verdict rests on."""
+
+    gain: Gain
+    augmented: bool  # whether validation chose synthetic data at all
+    too_little: str = ""  # why the test data cannot settle anything, if so
+    objections: tuple[str, ...] = ()  # why a gain could not be trusted
+
+
+@dataclass(frozen=True)
+class Verdict:
+    word: str
+    reason: str
+    gain: Gain
+
+
+def decide(evidence: Evidence, min_gain: float) -> Verdict:
+    gain = evidence.gain
+    certain = gain.p_value < 1 - LEVEL
+    if evidence.too_little:
+        word, reason = "unclear", evidence.too_little
+    elif not evidence.augmented:
+        word, reason = "no_gain", "no synthetic data did clearly better on validation data"
+    elif certain and gain.estimate < 0:
+        word, reason = "hurts", "the whole interval lies below zero"
+    elif gain.high < min_gain:
+        word, reason = "no_gain", f"the interval ends below {min_gain:.0%}, the least gain that matters"
+    elif evidence.objections:
+        word, reason = "unclear", evidence.objections[0]
+    elif not certain:
+        word, reason = "unclear", "the gain cannot be told from zero"
+    elif gain.estimate < min_gain:
+        word, reason = "unclear", f"the estimate is below {min_gain:.0%}, the least gain that matters"
+    else:
+        word, reason = "helps", "the whole interval lies above zero"
+    return Verdict(word, reason, gain)
+
+
+def decide_each(family: Sequence[Evidence], min_gain: float) -> list[Verdict]:
+    """Verdicts on several comparisons, Holm-adjusted over those in which synthetic data was chosen."""
+    adjusted = iter(holm([evidence.gain.p_value for evidence in family if evidence.augmented]))
+    return [
+        decide(replace(one, gain=replace(one.gain, p_value=next(adjusted))) if one.augmented else one, min_gain)
+        for one in family
+    ]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).tolist()
