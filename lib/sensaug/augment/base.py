@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import CubicSpline
 
 from sensaug.data.checks import discrete_columns
 from sensaug.messages import InputError, unknown_name
 
 KNOTS = 4
+CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Signals:
 
     def scaled(self, factors: np.ndarray, columns: np.ndarray) -> "Signals":
         values = self.values * factors
-        values[:, ~columns] = self.values[:, ~columns]
+        for column in np.flatnonzero(~columns):
+            values[:, column] = self.values[:, column]
         return replace(self, values=values)
 
 
@@ -105,9 +106,13 @@ class Augmentation:
 
     def smooth_curves(self, steps: int, count: int, rng: np.random.Generator, dtype: Any = np.float64) -> np.ndarray:
         """`count` positive random curves around 1: the exponential of a spline with four inner knots a segment."""
-        knots = 2 + max(KNOTS, KNOTS * steps // (self.segment or steps))
-        spline = CubicSpline(np.linspace(0, steps, knots), rng.normal(0, self.strength, (knots, count)))
-        curves = spline(np.arange(steps, dtype=float)).astype(dtype, copy=False)
+        pieces = 1 + max(KNOTS, KNOTS * steps // (self.segment or steps))
+        knots = rng.normal(0, self.strength, (pieces + 3, count)).astype(dtype)
+        length = -(-steps // pieces)
+        along = np.arange(length) / length
+        # Evenly spaced knots share one basis, which turns the whole spline into a matrix product.
+        basis = (np.array([along**0, along, along**2, along**2 * along]).T @ CATMULL_ROM).astype(dtype)
+        curves = (basis @ knots[np.arange(pieces)[:, None] + np.arange(4)]).reshape(-1, count)[:steps]
         return np.exp(curves, out=curves)
 
     def segment_length(self, steps: int) -> int:

@@ -24,5 +24,5 @@ class Mirror(Augmentation):
         segment = np.arange(steps) // self.segment_length(steps)
         signs = np.ones((segment[-1] + 1, len(signals.fixed)), dtype=signals.values.dtype)
         for axis in signals.axes:
-            signs[np.ix_(rng.random(len(signs)) < self.strength, axis)] = -1
+            signs[:, axis] = np.where(rng.random((len(signs), 1)) < self.strength, -1, 1)
         return signals.scaled(signs[segment], (signals.values < 0).any(axis=0) & ~signals.fixed)

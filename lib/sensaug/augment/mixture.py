@@ -51,7 +51,7 @@ def mixture(runs: Sequence[Signals], window: tuple[int, int], recipe: Recipe, se
             empty_draws += available == 0
             if empty_draws > MAX_EMPTY_DRAWS:
                 raise InputError(
-                    f"Too few rows in a row have a target for {ingredient.name}. Leave it out of `methods`."
+                    f"Too few consecutive rows have a target for {ingredient.name}. Leave it out of `methods`."
                 )
             if available:
                 parts.append(drawn.only(_pick(drawn.targets, min(missing, available), recipe.focus, rng)))

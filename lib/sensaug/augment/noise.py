@@ -17,11 +17,20 @@ class Noise(Augmentation):
 
     def apply(self, signals: Signals, rng: np.random.Generator) -> Signals:
         # Some thousands of rows give the spread closely enough, at a fraction of the cost of all.
-        sample = signals.values[:: max(1, len(signals.values) // 20_000)]
-        spread = sample.std(axis=0)
+        sample = np.ascontiguousarray(signals.values[:: max(1, len(signals.values) // 20_000)].T)
+        spread = sample.std(axis=1)
         if np.isnan(spread).any():
-            spread = np.ma.masked_invalid(sample).std(axis=0).filled(0)
-        size = (self.strength * spread * signals.free_inputs).astype(signals.values.dtype)
-        values = rng.standard_normal(signals.values.shape, dtype=np.float32) * size
-        values += signals.values
-        return replace(signals, values=values)
+            spread = np.ma.masked_invalid(sample).std(axis=1).filled(0)
+        noise = _gaussian(signals.values.size, rng).reshape(signals.values.shape)
+        noise *= (self.strength * spread * signals.free_inputs).astype(np.float32)
+        return replace(signals, values=signals.values + noise)
+
+
+def _gaussian(count: int, rng: np.random.Generator) -> np.ndarray:
+    """The Box-Muller transform, which runs on vector instructions and so beats `rng.standard_normal`."""
+    pairs = rng.random((2, (count + 1) // 2), dtype=np.float32)
+    radius, angle = np.sqrt(-2 * np.log(1 - pairs[0])), 2 * np.pi * pairs[1]
+    np.cos(angle, out=pairs[0])
+    np.sin(angle, out=pairs[1])
+    pairs *= radius
+    return pairs.ravel()[:count]

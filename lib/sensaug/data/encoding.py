@@ -45,9 +45,7 @@ class Encoder:
             raise InputError(f"The column {text[0]!r} held numbers in training, but holds text here.")
         numbers = numeric.to_numpy(dtype=np.float32)
         numbers = np.where(np.isfinite(numbers), numbers, np.array(list(self.medians.values()), dtype=np.float32))
-        flags = [
-            table[name].astype(str).to_numpy()[:, None] == np.array(levels) for name, levels in self.levels.items()
-        ]
+        flags = [_flags(table[name], levels) for name, levels in self.levels.items()]
         return np.ascontiguousarray(np.hstack([numbers, *flags]), dtype=np.float32)
 
     def decode(self, values: np.ndarray) -> pd.DataFrame:

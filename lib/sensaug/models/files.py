@@ -9,6 +9,16 @@ from sensaug.models.estimators import EstimatorPredictor
 from sensaug.models.networks import NetworkPredictor
 from sensaug.models.trees import TreePredictor
 
+# Parts of scikit-learn's own fitted models that hold only numbers, but that skops does not list.
+OWN_PARTS = {
+    "numpy.dtype",
+    "sklearn.tree._tree.Tree",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+}
+
 
 def load_predictor(path: Path, trust: Sequence[str]) -> Predictor:
     if path.suffix == ".txt":
@@ -20,22 +30,9 @@ def load_predictor(path: Path, trust: Sequence[str]) -> Predictor:
     import skops.io
 
     types = skops.io.get_untrusted_types(file=path)
-    if foreign := [name for name in types if name not in trust and not _is_plain_data(name)]:
+    if foreign := [name for name in types if name not in trust and name not in OWN_PARTS]:
         raise InputError(
             f"{path.name} needs {listed(foreign, 20)}, which could run code. If you trust the model's source, "
             "name each with `--trust`, or with `trust=` in Python."
         )
     return EstimatorPredictor(skops.io.load(path, trusted=types))
-
-
-def _is_plain_data(name: str) -> bool:
-    """The parts of scikit-learn's own fitted models that skops does not list."""
-    inner = ("tree._tree.", "neighbors._kd_tree.", "neighbors._ball_tree.", "metrics._dist_metrics.", "_loss.")
-    inner += (
-        "ensemble._hist_gradient_boosting.",
-        "neural_network._stochastic_optimizers.",
-        "gaussian_process.kernels.",
-    )
-    return name == "numpy.dtype" or (
-        name.startswith(tuple(f"sklearn.{part}" for part in inner)) and name.split(".")[-1].lstrip("_")[:1].isupper()
-    )

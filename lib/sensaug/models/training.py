@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LEARNING_RATE = 0.001
 AVERAGE_EVERY = 10
 AVERAGED_SHARE = 0.1
+PIECE_ROWS = 4096
 SCALING_ROWS = 100_000
 
 
@@ -46,11 +47,14 @@ def _train(network: "Network", repeats: Iterable[TrainingSet], snapshots: list[i
     optimiser = torch.optim.Adam([values.requires_grad_() for values in weights.values()], LEARNING_RATE, fused=True)
     for step in range(1, max(snapshots) + 1):
         batches = [feed.batch(step) for feed in feeds]
-        rows = torch.stack([inputs for inputs, _ in batches for _ in range(targets)])
-        wanted = torch.cat([values.T for _, values in batches])
+        size = len(batches[0][0])
         optimiser.zero_grad()
-        # A sum over networks, so that each gets the gradient it would get alone.
-        (forward(weights, rows, hidden_type) - wanted).square().mean(dim=1).sum().backward()
+        # A full batch goes through in pieces, which bounds the memory.
+        for piece in (slice(start, start + PIECE_ROWS) for start in range(0, size, PIECE_ROWS)):
+            rows = torch.stack([inputs[piece] for inputs, _ in batches for _ in range(targets)])
+            wanted = torch.cat([values[piece].T for _, values in batches])
+            # A sum over networks, so that each gets the gradient it would get alone.
+            ((forward(weights, rows, hidden_type) - wanted).square().sum() / size).backward()
         optimiser.step()
         if step % AVERAGE_EVERY == 0 or step < AVERAGE_EVERY / AVERAGED_SHARE:
             for name, average in averages.items():

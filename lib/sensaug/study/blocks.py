@@ -39,7 +39,9 @@ def model_inputs(stream: Stream) -> pd.DataFrame:
     """The inputs, with the group among them as text, so that one model serves all groups."""
     if stream.group is None:
         return stream.table
-    return stream.table.assign(**{str(stream.group_column): np.where(stream.group == NO_GROUP, None, stream.group)})
+    return stream.table.assign(
+        **{str(stream.group_column): pd.Series(stream.group).mask(stream.group == NO_GROUP).array}
+    )
 
 
 def cut_blocks(stream: Stream, count: int, horizon: Horizon) -> list[Block]:

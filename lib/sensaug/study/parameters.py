@@ -1,4 +1,4 @@
-"""Every parameter of the studies, declared once. Notebooks, the command, the functions and the reference all use this."""
+"""Every parameter of the studies, declared once. Notebooks, command, functions and reference all use this."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -72,7 +72,7 @@ class NetworkParameters(BaseModel):
         default=None,
         ge=10,
         le=1_000_000,
-        description="Training steps of every network. By default, doubled from 1,000 until validation error levels off.",
+        description="Steps per network. By default, doubled from 1,000 until validation error levels off.",
     )
     batch_size: int | None = Field(default=256, ge=1, description="Rows per training step. With null, all rows.")
     device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="Where networks are trained.")

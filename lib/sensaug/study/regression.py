@@ -225,7 +225,7 @@ def _singles(parameters: RegressionParameters) -> list[Recipe]:
     ]
     singles = []
     for name in dict.fromkeys(suitable if parameters.methods is None else parameters.methods):
-        method = METHODS[name]
+        method: Any = METHODS[name]
         segment = 1 if is_table and method.segment else method.segment
         singles.append(Recipe.of(Step(name, method.strength, segment), ratio=parameters.ratio))
     return singles
@@ -234,9 +234,9 @@ def _singles(parameters: RegressionParameters) -> list[Recipe]:
 def _variants(single: Recipe, *, segmented: bool) -> list[Recipe]:
     step = single.ingredients[0].steps[0]
     method = METHODS[step.method]
-    steps = [replace(step, strength=strength) for strength in method.other_strengths]
-    if segmented and method.uses_segments and step.segment is None:
-        steps.append(replace(step, segment=SEGMENT))
+    segments = [None, SEGMENT] if segmented and method.uses_segments and step.segment is None else [step.segment]
+    strengths = [step.strength, *method.other_strengths]
+    steps = [Step(step.method, strength, segment) for segment in segments for strength in strengths][1:]
     return [Recipe.of(variant, ratio=single.ratio) for variant in steps]
 
 
