@@ -1,4 +1,8 @@
 import os
+import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,3 +23,28 @@ def private_cache(tmp_path_factory):
         if folder := os.environ.get("SENSAUG_DATA"):
             patch.setenv("SENSAUG_DATA", str(Path(folder).resolve()))
         yield
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    """Runs a command line in a scratch folder, as a user with the environment activated would."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+    def run(line, status=0):
+        done = subprocess.run(shlex.split(line), capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)

@@ -12,20 +12,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from sensaug.augment.imsda import IMSDA, VARIANTS, SkippedGroupWarning
-from sensaug.study.paper_mill import GRADE_COLUMN, NOTHING, SENSORS, summarise
+from sensaug.data.windows import Windows
+from sensaug.models.base import TrainingSet
+from sensaug.models.classifiers import CLASSIFIERS
+from sensaug.models.estimators import Estimator
+from sensaug.scoring.alarms import average_precision
+from sensaug.study.paper_mill import GRADE_COLUMN, NOTHING, SENSORS
 
 SEEDS = (0, 1, 2)
 # Ten times the failures, which is about what one pass of the published procedure adds on this data.
 ADDED_PER_FAILURE = 10
-# Neighbouring normal rows are much alike, so training on every fourth is a cheap way to save time.
-NORMAL_STEP = 4
+DETECTORS = {**CLASSIFIERS, "exact forest": Estimator("", RandomForestClassifier(40))}
 
 
 def time_to_triple(failures: int, sensors: int) -> dict[str, float]:
@@ -48,23 +49,23 @@ def growth() -> pd.DataFrame:
 def variant_scores(table: pd.DataFrame) -> pd.DataFrame:
     """All grades pooled; each of five consecutive blocks is predicted from the other four."""
     X, y = table[[*SENSORS, GRADE_COLUMN]], table["y"]
-    parts = []
-    for arm, seed, (train, test) in product((NOTHING, *VARIANTS), SEEDS, KFold(5).split(X)):
-        kept = train[(y.iloc[train] == 1) | (train % NORMAL_STEP == 0)]
-        X_train, y_train = X.iloc[kept], y.iloc[kept]
-        if arm != NOTHING:
-            wanted = {1: (1 + ADDED_PER_FAILURE) * y_train.sum()}
-            sampler = IMSDA(sampling_strategy=wanted, variant=arm, group=GRADE_COLUMN, random_state=seed)
-            X_train, y_train = sampler.fit_resample(X_train, y_train)
-        detectors = {
-            "logistic": make_pipeline(StandardScaler(), LogisticRegression(max_iter=10_000)),
-            "forest": RandomForestClassifier(40, random_state=seed),
-        }
-        for name, detector in detectors.items():
-            score = detector.fit(X_train[SENSORS], y_train).predict_proba(X.iloc[test][SENSORS])[:, 1]
-            parts.append(pd.DataFrame({"detector": name, "arm": arm, "seed": seed, "y": y.iloc[test], "score": score}))
-    per_seed = summarise(pd.concat(parts), by=["detector", "arm", "seed"])
-    return per_seed.groupby(["detector", "arm"])[["average_precision", "f1"]].agg(["mean", "min", "max"])
+    rows = []
+    for arm, seed in product((NOTHING, *VARIANTS), SEEDS):
+        scores = {name: [] for name in DETECTORS}
+        for train, test in KFold(5).split(X):
+            X_train, y_train = X.iloc[train], y.iloc[train]
+            if arm != NOTHING:
+                wanted = {1: (1 + ADDED_PER_FAILURE) * y_train.sum()}
+                sampler = IMSDA(sampling_strategy=wanted, variant=arm, group=GRADE_COLUMN, random_state=seed)
+                X_train, y_train = sampler.fit_resample(X_train, y_train)
+            data = TrainingSet(Windows.of_rows(X_train[SENSORS]), y_train.to_numpy("f4")[:, None], seed, len(train))
+            for name, detector in DETECTORS.items():
+                scores[name].append(detector.fit([data])[0][0].predict(X.iloc[test][SENSORS].to_numpy("f4")))
+        rows += [
+            (name, arm, average_precision(y.to_numpy() == 1, np.concatenate(found))) for name, found in scores.items()
+        ]
+    per_seed = pd.DataFrame(rows, columns=["detector", "arm", "average precision"])
+    return per_seed.groupby(["detector", "arm"]).agg(["mean", "min", "max"])
 
 
 def main() -> None:
@@ -75,7 +76,6 @@ def main() -> None:
         print(f"\nThe variants were not compared: {archive} is missing. Point SENSAUG_DATA at the data sets.")
         return
     print(f"\nPaper mill, time blocks, {ADDED_PER_FAILURE} rows added per failure, over {len(SEEDS)} seeds.")
-    print(f"Trained on every failure and one normal row in {NORMAL_STEP}; scored on all rows.")
     print(variant_scores(pd.read_csv(archive)).round(3).to_string())
 
 

@@ -14,7 +14,7 @@ FOREST_TREES = 50
 class Logistic:
     """Its own class only so that checking parameters need not import scikit-learn."""
 
-    description: str = "Logistic regression on standardised inputs, C = 0.1"
+    description: str = "scikit-learn's, on standardised inputs, with C = 0.1"
 
     def fit(self, repeats: Iterable[TrainingSet]) -> list[list[Predictor]]:
         from sklearn.linear_model import LogisticRegression

@@ -76,7 +76,7 @@ class Calibration:
             miss = expit(fitted) - failed
             return np.mean(np.logaddexp(0, fitted) - failed * fitted), np.array([(miss * odds).mean(), miss.mean()])
 
-        return cls(*minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.05, 3), (-30, 15)], tol=1e-10).x.tolist())
+        return cls(*minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.05, 10), (-50, 50)], tol=1e-10).x.tolist())
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return expit(self.slope * _log_odds(scores) + self.intercept)

@@ -7,6 +7,12 @@ import numpy as np
 
 from sensaug.scoring.intervals import LEVEL, Gain
 
+ABOVE_ZERO = "the whole interval lies above zero"
+BELOW_ZERO = "the whole interval lies below zero"
+AROUND_ZERO = "the gain cannot be told from zero"
+# These need no saying where the interval itself is shown.
+EVIDENT_REASONS = (ABOVE_ZERO, BELOW_ZERO, AROUND_ZERO)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -33,17 +39,17 @@ def decide(evidence: Evidence, min_gain: float) -> Verdict:
     elif not evidence.augmented:
         word, reason = "no_gain", "no synthetic data did clearly better on validation data"
     elif certain and gain.estimate < 0:
-        word, reason = "hurts", "the whole interval lies below zero"
+        word, reason = "hurts", BELOW_ZERO
     elif gain.high < min_gain:
         word, reason = "no_gain", f"the interval ends below {min_gain:.0%}, the least gain that matters"
     elif evidence.objections:
         word, reason = "unclear", evidence.objections[0]
     elif not certain:
-        word, reason = "unclear", "the gain cannot be told from zero"
+        word, reason = "unclear", AROUND_ZERO
     elif gain.estimate < min_gain:
         word, reason = "unclear", f"the estimate is below {min_gain:.0%}, the least gain that matters"
     else:
-        word, reason = "helps", "the whole interval lies above zero"
+        word, reason = "helps", ABOVE_ZERO
     return Verdict(word, reason, gain)
 
 

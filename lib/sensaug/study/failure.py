@@ -28,6 +28,7 @@ from sensaug.study.parameters import FailureParameters, check_fit_count, checked
 from sensaug.study.result import Record, objections, recipe_fields, verdict_fields, with_example, with_findings
 from sensaug.study.runner import Runner
 from sensaug.study.saved import Ensemble, FailureModel
+from sensaug.study.search import handed_over
 
 CLOCK_BINS = 8
 
@@ -243,11 +244,11 @@ def _by_clock(one: Round) -> Scored:
 
 
 def _model(last: Round, stream: Stream) -> FailureModel:
-    arms = [last.winner, (last.winner[0], NOTHING)]
+    arms = handed_over((last.winner, last.rival)).values()
     wanted = [partial(jobs.fit, last.models[arm[0][0]], last.final_arm(arm), *last.train) for arm in arms]
     detectors = last.run(wanted, "Collecting the models")
-    recommended, plain = (
-        {"failure": Ensemble(arm[0][0], arm[1], detector.predictors, *last.calibration_and_threshold(arm))}
+    plain, recommended = (
+        {"failure": Ensemble(arm[0][0], arm[1], detector.predictors, arm[0][1], *last.calibration_and_threshold(arm))}
         for arm, detector in zip(arms, detectors, strict=True)
     )
     given = last.parameters
@@ -259,7 +260,6 @@ def _model(last: Round, stream: Stream) -> FailureModel:
         recommended=recommended,
         plain=plain,
         fixed=detectors[0].fixed.tolist(),
-        features=detectors[0].features,
         group=stream.group_column,
         horizon=given.horizon,
         labelling={name: getattr(given, name) for name in ("label", "failure", "event_time", "ignore_after")},

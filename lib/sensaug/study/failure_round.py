@@ -16,7 +16,7 @@ from sensaug.study import failure_jobs as jobs
 from sensaug.study.failure_jobs import Block
 from sensaug.study.parameters import FailureParameters
 from sensaug.study.runner import Runner
-from sensaug.study.search import Arm, Plan, Request, Search
+from sensaug.study.search import Arm, Plan, Request, Search, handed_over
 
 RATIO_FACTORS = (0.2, 4.0)
 WEIGHTED = Recipe.of(Step(CLASS_WEIGHTS), ratio=0.0)
@@ -105,7 +105,7 @@ class Round:
 
     def final_arm(self, arm: Arm) -> jobs.Arm:
         (_, features), recipe = arm
-        keep = self.test is self.blocks[-1] and arm in (self.winner, (self.winner[0], NOTHING))
+        keep = self.test is self.blocks[-1] and arm in handed_over((self.winner, self.rival)).values()
         return replace(self.template, features=features, recipe=recipe, keep=keep)
 
     def calibration_and_threshold(self, arm: Arm) -> tuple[Calibration, float]:

@@ -1,6 +1,6 @@
 """The sampling paper's two experiments on its two milling machines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from sensaug.augment.weights import WEIGHTINGS
 from sensaug.data.kit_milling import AXES, STEP_SECONDS
 from sensaug.data.options import RecordingOptions
 from sensaug.data.recordings import load_recordings
-from sensaug.study.parameters import MillingParameters, RegressionParameters, checked
+from sensaug.study.parameters import ExperimentParameters, MillingParameters, RegressionParameters, checked
 from sensaug.study.regression import RegressionStudy, run_regression
+from sensaug.study.result import Record
 from sensaug.study.runner import Runner
 
 MACHINES = {"cmx": "CMX 600 V", "i40": "DMC 60 H"}
@@ -33,6 +34,8 @@ class Experiment:
     paper: dict[str, RegressionStudy]
     held_out: RegressionStudy
     searched: RegressionStudy | None
+    record: Record
+    out: str | None
 
     @property
     def name(self) -> str:
@@ -46,7 +49,7 @@ class Experiment:
         return pd.concat([arm_errors(study) for study in self.paper.values()], ignore_index=True)
 
     def ratios(self) -> pd.DataFrame:
-        """Per model: the plain MSE, and the share of it that each way of choosing leaves. Currents are averaged first."""
+        """Per model: the plain MSE over the currents, and the share of it that each way of choosing leaves."""
         paper, honest = (
             arm_errors(study).set_index(["arm", "model"])["mean"] for study in (self.paper["mse"], self.held_out)
         )
@@ -54,6 +57,24 @@ class Experiment:
         if self.searched:
             table["searched"] = arm_errors(self.searched, {"recipe"}).set_index("model")["mean"]
         return table.assign(**{name: table[name] / table["plain"] for name in table.columns[1:]})
+
+
+def milling_experiment(part: str, **parameters: Any) -> Experiment:
+    """Experiment 1 (`part` is "known") or 2 ("unseen") on one machine."""
+    given = checked(ExperimentParameters, parameters)
+    with Runner(given.workers, given.scheduler) as run:
+        return run_experiment(part, given.machine, given, run)
+
+
+def milling_experiments(**parameters: Any) -> tuple[list[Experiment], Record]:
+    """Both experiments on both machines, and the record of them all."""
+    given = checked(MillingParameters, parameters)
+    with Runner(given.workers, given.scheduler) as run:
+        experiments = [run_experiment(part, machine, given, run) for part in EXPERIMENTS for machine in MACHINES]
+        checksums = {name: value for one in experiments for name, value in one.record.about.checksums.items()}
+        return experiments, Record.of(
+            given, replace(experiments[0].record.about, checksums=checksums, findings=[]), run
+        )
 
 
 def run_experiment(part: str, machine: str, given: MillingParameters, run: Runner) -> Experiment:
@@ -68,7 +89,9 @@ def run_experiment(part: str, machine: str, given: MillingParameters, run: Runne
         for metric in ("dev", "mse")
     }
     held_out = run_regression(study(**published), run, every_arm=True, extras=not given.tune)
-    return Experiment(part, machine, paper, held_out, run_regression(study(), run) if given.tune else None)
+    searched = run_regression(study(), run) if given.tune else None
+    record = Record.of(given, (searched or held_out).record.about, run)
+    return Experiment(part, machine, paper, held_out, searched, record, given.out)
 
 
 def arm_errors(study: RegressionStudy, arms: set[str] | None = None) -> pd.DataFrame:

@@ -35,7 +35,6 @@ class RunParameters(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    seed: int = Field(default=0, ge=0, le=1_000_000, description="The same seed gives the same tables.")
     workers: int | None = Field(default=None, ge=1, le=1024, description="Processes to fit in. By default, all cores.")
     scheduler: str | None = Field(default=None, description="A Dask scheduler to fit on, such as tcp://host:8786.")
     out: str | None = Field(
@@ -43,7 +42,11 @@ class RunParameters(BaseModel):
     )
 
 
-class StudyParameters(RunParameters):
+class SeededParameters(RunParameters):
+    seed: int = Field(default=0, ge=0, le=1_000_000, description="The same seed gives the same tables.")
+
+
+class StudyParameters(SeededParameters):
     """What both studies take."""
 
     title: str | None = Field(default=None, description="The heading of the report.")
@@ -162,7 +165,7 @@ class FailureParameters(StudyParameters, StreamOptions):
         return self
 
 
-class MillingParameters(RunParameters, NetworkParameters):
+class MillingParameters(SeededParameters, NetworkParameters):
     """What the milling notebooks take."""
 
     models: Names = Field(default=list(REGRESSORS)[:4], min_length=1, description="The models to compare.")
@@ -192,11 +195,11 @@ class PaperMillParameters(RunParameters):
     grades: OneOrMore[int] = Field(default=[96, 82, 118, 139, 112], min_length=1, description="Grades to detect in.")
 
 
-class GalleryParameters(RunParameters):
+class GalleryParameters(SeededParameters):
     """The parameters of `augmentation_gallery`."""
 
     data: str | None = Field(default=None, description="A recording to show. By default, a simulated mill.")
-    channel: str | None = Field(default=None, description="The column to draw. By default, the first.")
+    channel: str = Field(default="current_x", description="The column to draw.")
     first_row: int = Field(default=0, ge=0, description="Where the excerpt begins.")
     rows: int = Field(default=600, ge=50, le=100_000, description="How long the excerpt is.")
 

@@ -23,7 +23,7 @@ from sensaug.study.regression_verdict import Judge
 from sensaug.study.result import Record, recipe_fields, verdict_fields, with_example, with_findings
 from sensaug.study.runner import Runner
 from sensaug.study.saved import Ensemble, RegressionModel
-from sensaug.study.search import Arm, Case, Choice, Plan, Search
+from sensaug.study.search import Arm, Case, Choice, Contest, Plan, Search, handed_over
 from sensaug.study.splits import hold_out_test, validation_folds
 
 SEGMENT = 100
@@ -37,8 +37,6 @@ PAPER_PROTOCOL = Finding(
     "Leave `protocol` out for a verdict you can act on.",
     blocks_helps=True,
 )
-
-Contest = tuple[Arm, Arm]
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +53,7 @@ class RegressionStudy:
     search: Search
     singles: list[Recipe]
     choices: dict[Case, Choice]
-    contests: dict[str, Contest]  # per target: the winner, and the best arm without synthetic data
+    contests: dict[str, Contest]  # per target
     judge: Judge
     learning_curves: pd.DataFrame
     by_real_data: pd.DataFrame
@@ -271,31 +269,26 @@ def _by_real_data(
 
 
 def _robustness(fits: Fits, contests: dict[str, Contest], judge: Judge) -> pd.DataFrame:
-    shown = {(case, name): arm for (case, recipe), _ in contests.values() for name, arm in _pair(recipe)}
-    wanted = [(case, arm) for (case, _), arm in shown.items()]
+    shown = [pair for contest in contests.values() for pair in handed_over(contest).items()]
+    wanted = [arm for _, arm in shown]
     found = fits.final(jobs.errors_under_faults, wanted, "Testing sensor faults")
     rows = []
-    for (case, name), arm in shown.items():
+    for name, (case, arm) in shown:
         errors, at = found[case, arm]
         faults = {fault: values[at] for fault, values in errors[fits.parameters.metric].items()}
         rows.append({"target": case[1], "model": case[0], "arm": name, "clean": judge.score((case, arm)), **faults})
     return pd.DataFrame(rows)
 
 
-def _pair(recipe: Recipe) -> list[tuple[str, Recipe]]:
-    return [("plain", NOTHING), ("recommended", recipe)]
-
-
 def _model(
     parameters: RegressionParameters, data: Recordings, fits: Fits, contests: dict[str, Contest]
 ) -> RegressionModel:
-    wanted = [(case, arm) for (case, recipe), _ in contests.values() for _, arm in _pair(recipe)]
-    found = fits.final(jobs.fit, wanted, "Collecting the models")
+    wanted = [pair for contest in contests.values() for pair in handed_over(contest).items()]
+    found = fits.final(jobs.fit, [arm for _, arm in wanted], "Collecting the models")
     ensembles: dict[str, dict[str, Ensemble]] = {"plain": {}, "recommended": {}}
-    for target, ((case, recipe), _) in contests.items():
-        for name, arm in _pair(recipe):
-            repeats, at = found[case, arm]
-            ensembles[name][target] = Ensemble(case[0], arm, [predictors[at] for predictors in repeats])
+    for name, ((model, target), recipe) in wanted:
+        repeats, at = found[(model, target), recipe]
+        ensembles[name][target] = Ensemble(model, recipe, [predictors[at] for predictors in repeats])
     return RegressionModel(
         reading=parameters.file_options(),
         inputs=data.inputs,

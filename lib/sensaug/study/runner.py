@@ -70,12 +70,12 @@ class Runner:
 
 
 def _run_one(key: str, function: Any, /, *args: Any, **keywords: Any) -> tuple[str, Outcome]:
-    with _thread_pools().limit(limits=1):
+    with thread_pools().limit(limits=1):
         return key, compute(partial(function, *args, **keywords))
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def thread_pools() -> ThreadpoolController:
     # It can only limit libraries that are loaded, and this one brings its own OpenMP and BLAS.
     import sklearn  # noqa: F401
 

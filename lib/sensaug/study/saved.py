@@ -25,6 +25,7 @@ from sensaug.study.blocks import Horizon, cut_blocks
 from sensaug.study.parameters import checked
 from sensaug.study.regression_fits import as_signals
 from sensaug.study.regression_jobs import runs
+from sensaug.study.runner import thread_pools
 from sensaug.study.splits import spans_of
 
 REAL = "real"
@@ -37,13 +38,14 @@ class Ensemble:
     model: str
     recipe: Recipe
     predictors: list[Any]
+    features: str = ""  # this and the rest belong to failure detectors
     calibration: Calibration | None = None
     threshold: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SavedModel:
-    """Per target, the validation winner trained on all training data, and the plain model beside it."""
+    """Per target, the validation winner trained on all training data, and the best plain model beside it."""
 
     reading: FileOptions
     inputs: list[str]
@@ -60,7 +62,9 @@ class SavedModel:
         """
         options = self._options(FileOptions, reading)
         recordings = load_inputs(data, options, self.inputs, causal=self._causal)
-        parts = [self._predict(one, self.plain if plain else self.recommended) for one in recordings]
+        # On one thread, as in the study: some estimators break ties by thread.
+        with thread_pools().limit(limits=1):
+            parts = [self._predict(one, self.plain if plain else self.recommended) for one in recordings]
         found = pd.concat([part.set_axis(one.table.index) for part, one in zip(parts, recordings, strict=True)])
         if len(recordings) > 1:
             found.insert(0, "recording", _per_row(recordings), allow_duplicates=True)
@@ -136,7 +140,6 @@ class RegressionModel(SavedModel):
 @dataclass(frozen=True, kw_only=True, repr=False)
 class FailureModel(SavedModel):
     kind: Literal["failure"] = "failure"
-    features: str
     group: str | None
     horizon: int | float | str | None
     labelling: dict[str, Any]
@@ -150,13 +153,13 @@ class FailureModel(SavedModel):
 
     def augmented_rows(self, stream: Stream, blocks: Sequence[failure_jobs.Block], gap: int) -> pd.DataFrame:
         """Feature rows, the real ones first, under the index label of the real row that each descends from."""
-        recipe = self.recommended["failure"].recipe
+        recipe, features = self.recommended["failure"].recipe, self.recommended["failure"].features
         categorical = tuple(np.array(self.encoder.origins)[self.fixed].tolist())
-        arm = failure_jobs.Arm(self.features, recipe, (self.seed,), gap, self.group, categorical)
+        arm = failure_jobs.Arm(features, recipe, (self.seed,), gap, self.group, categorical)
         encoder, rows, positions = failure_jobs.training_rows(arm, blocks)
         parts = [(REAL, rows.features, np.arange(len(positions))), *added_rows(rows, recipe, self.seed)]
         source = np.concatenate([source for _, _, source in parts])
-        columns = feature_names(encoder.names, self.features, rows.fixed)
+        columns = feature_names(encoder.names, features, rows.fixed)
         table = pd.DataFrame(
             np.concatenate([new for _, new, _ in parts]), stream.table.index[positions[source]], columns
         )
@@ -172,7 +175,7 @@ class FailureModel(SavedModel):
     def _predict(self, recording: Recording, ensembles: dict[str, Ensemble]) -> pd.DataFrame:
         ensemble = ensembles["failure"]
         assert ensemble.calibration is not None
-        detector = failure_jobs.Detector(self.encoder, np.array(self.fixed), self.features, ensemble.predictors)
+        detector = failure_jobs.Detector(self.encoder, np.array(self.fixed), ensemble.features, ensemble.predictors)
         chance = ensemble.calibration(detector.scores(recording.table, recording.starts)).mean(axis=0)
         return pd.DataFrame({"chance": chance, "alarm": chance >= ensemble.threshold})
 

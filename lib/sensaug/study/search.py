@@ -13,6 +13,7 @@ from sensaug.scoring.metrics import log_ratio
 # A case is what gets its own recipe: a model with a target or a feature set. A trial is one validation round.
 Case = tuple[str, str]
 Arm = tuple[Case, Recipe]
+Contest = tuple[Arm, Arm]  # the winner, and the best arm without synthetic data
 Request = tuple[Case, Recipe, int]
 Scorer = Callable[[list[Request], str], list[float]]
 
@@ -133,7 +134,7 @@ class Search:
             )
         return choices
 
-    def contest(self, choices: Mapping[Case, Choice]) -> tuple[Arm, Arm]:
+    def contest(self, choices: Mapping[Case, Choice]) -> Contest:
         """The one comparison behind a verdict: the winner, and the best model and arm without synthetic data."""
         rival = self.best([(case, choice.cheap) for case, choice in choices.items()])
         winner = self.best([(case, choice.recipe) for case, choice in choices.items()])
@@ -154,6 +155,12 @@ class Search:
             best_last = reversed(self.ranked(case, [*plan.singles, *survivors[case]]))
             refined[case] = list({recipe.ingredients[0].name: recipe for recipe in best_last}.values())
         return refined
+
+
+def handed_over(contest: Contest) -> dict[str, Arm]:
+    """The two models that a study saves: the best model on real rows alone, and the winner."""
+    winner, (rival, _) = contest
+    return {"plain": (rival, NOTHING), "recommended": winner}
 
 
 def _merit(advantage: np.ndarray) -> float:

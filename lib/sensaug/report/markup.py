@@ -1,0 +1,72 @@
+"""HTML pieces. Any plain string that goes in is escaped, so users' text stays text."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from sensaug.report.words import number
+
+SHORT_CELL = 20
+
+
+class Html:
+    """Finished markup. It displays itself in a notebook, and pieces join with `+`."""
+
+    def __init__(self, markup: str = "") -> None:
+        self.markup = markup
+
+    def __add__(self, other: "Html") -> "Html":
+        return Html(self.markup + other.markup)
+
+    def _repr_html_(self) -> str:
+        # The class keeps JupyterLab from reading dollar signs as formulas.
+        return f'<div class="sensaug tex2jax_ignore mathjax_ignore">{self.markup}</div>'
+
+    def __repr__(self) -> str:
+        return "<part of a sensaug report>"
+
+
+def tag(name: str, *content: "str | Html", **attributes: str) -> Html:
+    inner = "".join(part.markup if isinstance(part, Html) else escape(part) for part in content)
+    said = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
+    return Html(f"<{name}{said}>" + ("" if name == "img" else f"{inner}</{name}>"))
+
+
+def prose(text: str) -> Html:
+    """Text in which `backticks` mark names to type."""
+    return Html(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def paragraph(*sentences: str) -> Html:
+    return tag("p", prose(" ".join(filter(None, sentences))))
+
+
+def bullets(items: Iterable["str | Html"]) -> Html:
+    return tag("ul", *(tag("li", prose(item) if isinstance(item, str) else item) for item in items))
+
+
+def badge(verdict: str) -> Html:
+    return tag("span", verdict.replace("_", " "), class_=f"verdict {verdict}")
+
+
+def grid(frame: pd.DataFrame, formats: Mapping[str, Callable[[Any], "str | Html"]], best: pd.DataFrame | None) -> Html:
+    """A table that scrolls sideways within itself on a narrow screen. Cells that are true in `best` are bold."""
+    kinds = ["number" if frame[name].dtype.kind in "fiu" else "text" for name in frame.columns]
+    head = tag("tr", *(tag("th", str(name), class_=kind) for name, kind in zip(frame.columns, kinds, strict=True)))
+    rows = []
+    for place, values in enumerate(frame.itertuples(index=False)):
+        cells = []
+        for name, kind, value in zip(frame.columns, kinds, values, strict=True):
+            shown = "–" if pd.isna(value) else formats.get(name, number if kind == "number" else _as_is)(value)  # noqa: RUF001
+            is_best = best is not None and name in best and best[name].iloc[place]
+            unbroken = " whole" if isinstance(shown, str) and len(shown) <= SHORT_CELL else ""
+            cells.append(tag("td", tag("strong", shown) if is_best else shown, class_=kind + unbroken))
+        rows.append(tag("tr", *cells))
+    return tag("div", tag("table", tag("thead", head), tag("tbody", *rows)), class_="scroll", tabindex="0")
+
+
+def _as_is(value: Any) -> "str | Html":
+    return value if isinstance(value, Html) else str(value)

@@ -1,0 +1,64 @@
+"""Prints docs/parameters.md from the declarations: python -m sensaug.report.reference"""
+
+import json
+from typing import Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from sensaug.data.options import FileOptions
+from sensaug.study import parameters as declared
+
+SECTIONS = {
+    "regression_study": declared.RegressionParameters,
+    "failure_study": declared.FailureParameters,
+    "Both studies": declared.StudyParameters,
+    "Both studies: reading files": FileOptions,
+    "The milling notebooks (milling_summary has no `machine`)": declared.ExperimentParameters,
+    "paper_mill_breaks": declared.PaperMillParameters,
+    "augmentation_gallery": declared.GalleryParameters,
+    "Every notebook": declared.RunParameters,
+}
+BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+OPENING = f"""# Parameters
+
+Notebooks, parameter files, `-p NAME VALUE` and the Python functions take the same names. One name will do where a
+list is expected, and paths are relative to the current folder. A study that would need more than
+{declared.MAX_FITS:,} fits is refused; [Your data](your-data.md) has the limits on files.
+
+A scikit-learn estimator under `models` is an object in Python, and in YAML a class path or
+`{{class: sklearn.linear_model.Ridge, settings: {{alpha: 1e-3}}, name: ridge}}`. The study sets its `random_state`.
+
+This page is printed by `python -m sensaug.report.reference`.
+"""
+
+
+def reference() -> str:
+    lines = [OPENING]
+    for title, declaration in SECTIONS.items():
+        parents = [other for other in SECTIONS.values() if other is not declaration and issubclass(declaration, other)]
+        lines += [f"## {title}\n", "| name | default | allowed | meaning |", "|---|---|---|---|"]
+        for name, field in declaration.model_fields.items():
+            if not any(name in parent.model_fields for parent in parents):
+                lines.append(f"| `{name}` | `{json.dumps(field.default)}` | {_allowed(field)} | {field.description} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _allowed(field: FieldInfo) -> str:
+    bounds = [
+        f"{word} {getattr(rule, key):,}"
+        for rule in field.metadata
+        for key, word in BOUNDS.items()
+        if hasattr(rule, key)
+    ]
+    return ", ".join(bounds + _choices(field.annotation))
+
+
+def _choices(annotation: object) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return [f"`{choice}`" for choice in get_args(annotation)]
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

@@ -1,0 +1,6 @@
+title: Detecting sheet breaks in a paper mill
+data: dataset:paper-mill
+label: "y"
+group: x28
+exclude: [x61]  # it is 1 only on breaks
+test_blocks: each

@@ -1,0 +1,7 @@
+# The size of the paper. It takes days on two cores, so `sensaug report --all` leaves this folder out.
+repeats: 10
+steps: 1000
+batch_size: null
+forest: exact
+precision: float32
+tune: false

@@ -1,0 +1,1 @@
+machine: cmx

@@ -1,0 +1,1 @@
+machine: i40

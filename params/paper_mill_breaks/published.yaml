@@ -1,0 +1,1 @@
+data: dataset:paper-mill
