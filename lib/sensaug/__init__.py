@@ -1,7 +1,11 @@
 """Will synthetic data make my model better, which kind, and how much?"""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+
+# When each source file last changed, as of this import. The cache's keys assume that it is this code that runs.
+_SOURCE_TIMES = {path: path.stat().st_mtime_ns for path in Path(__file__).parent.glob("*/*.py")}
 
 # Imported on first use, so that the command starts at once.
 _HOMES = {

@@ -171,3 +171,13 @@ def test_a_run_never_replaces_a_users_own_folders():
     Path("project/models").mkdir(parents=True)
     with pytest.raises(InputError, match="would be lost"), replacing(Path("project"), RUN_FILES):
         pass
+
+
+def test_a_new_run_drops_the_last_ones_files_and_keeps_a_users():
+    Path("run/models").mkdir(parents=True)
+    Path("run/summary.json").write_text(json.dumps({"question": "?", "files": ["models/old.txt"]}))
+    for name in ("old.txt", "mine.txt"):
+        Path("run/models", name).write_text(name)
+    with replacing(Path("run"), RUN_FILES) as new:
+        (new / "summary.json").write_text("{}")
+    assert contents("run") == {Path("run/summary.json"): b"{}", Path("run/models/mine.txt"): b"mine.txt"}

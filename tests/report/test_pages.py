@@ -25,9 +25,8 @@ def test_a_page_stands_alone_and_fits_a_phone(path, browser):
     assert requests == [path.as_uri()] and errors == []
     assert path.stat().st_size < 3_000_000
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.alt)")
-    assert page.evaluate(
-        "[...document.querySelectorAll('nav a')].every(a => document.getElementById(decodeURIComponent(a.hash.slice(1))))"
-    )
+    anchors = page.evaluate("[...document.querySelectorAll('nav a')].map(a => decodeURIComponent(a.hash.slice(1)))")
+    assert anchors == page.evaluate("[...document.querySelectorAll('h2[id]')].map(heading => heading.id)")
     for width in (360, 1280):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -136,3 +136,15 @@ def test_a_saved_detector_raises_the_alarms_that_the_study_scored(model, tmp_pat
     np.testing.assert_allclose(predicted["chance"], found.winner["recommended"].chances.mean(axis=0), atol=1e-6)
     np.testing.assert_array_equal(predicted["alarm"], found.winner["recommended"].alarm)
     assert (loaded.augment(data)["origin_method"] == "real").sum() >= 1990
+
+
+def test_a_flickering_label_is_one_failure():
+    data = line().astype({"failure": float})
+    data.loc[1600:, "failure"] = 0
+    data.loc[1700:1799, "failure"] = np.resize([1, 0, 1, np.nan], 100)
+    assert "only 1 failure," in study(data).verdict.reason
+
+
+def test_a_counter_of_failures_gives_them_away():
+    found = study(line().assign(total=lambda table: table["failure"].cumsum()))
+    assert "'total' gives the label away" in found.record.about.findings[0].text

@@ -236,3 +236,37 @@ def test_mistakes_stop_the_study_before_any_training(mistake, message, monkeypat
 def test_parameters_are_read_as_people_type_them():
     given = study(train=recording(0), min_gain="1e-3", tune="false", methods="noise", window="[4, 0]").parameters
     assert (given.min_gain, given.tune, given.methods, given.window) == (0.001, False, ["noise"], [4, 0])
+
+
+def test_a_gain_from_switching_models_is_not_credited_to_synthetic_data():
+    found = study(**growing(), **PLANTED | {"models": ["boosting", "forest_simple"]})
+    judge, case, other = found.judge, ("boosting", "y"), ("forest_simple", "y")
+    winner = (case, found.choices[case].recipe)
+    assert judge.overall([(winner, (other, NOTHING))], found.choices).word == "helps"
+    judge.predicted[case, found.choices[case].cheap] = judge.predicted[winner]
+    assert "choice of model" in judge.overall([(winner, (other, NOTHING))], found.choices).reason
+
+
+def test_a_late_copy_of_the_target_gives_it_away_too():
+    found = study(train=recording(0).assign(echo=lambda table: table["y"].shift(2)), methods=[])
+    assert "'echo' gives the target" in found.record.about.findings[0].text
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table[::5], "a row every 5 s"),
+        (lambda table: table.reset_index(drop=True), "a time column"),
+        (lambda table: table.assign(b=np.nan), "no values for b"),
+    ],
+)
+def test_new_data_unlike_the_training_data_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        study(train=messy(0), derive="a", methods=[]).model.predict(change(messy(1)))
+
+
+def test_text_levels_that_look_like_flags_or_numbers_keep_their_meaning():
+    table = recording(0).assign(mode=np.resize(["true", "false", "7", "maybe"], 300))
+    model = study(train=table.assign(y=5 * (np.arange(300) % 4)), methods=[], window=0, trusted="mode").model
+    for rows in (np.arange(300) % 4 < 2, np.arange(300) % 4 == 2):
+        pd.testing.assert_frame_equal(model.predict(table[rows]), model.predict(table)[rows])

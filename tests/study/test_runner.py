@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
@@ -185,3 +186,23 @@ def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers"):
             regression_study(scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_code_edited_after_loading_stores_nothing(fresh_cache, monkeypatch):
+    from sensaug import _SOURCE_TIMES
+
+    fresh_cache()
+    monkeypatch.setitem(_SOURCE_TIMES, fingerprints.PACKAGE / "models/trees.py", 0)
+    with pytest.raises(InputError, match="Restart"):
+        regression_study(**SMALL, workers=1)
+    assert cached_jobs() == 0
+
+
+def test_mixup_can_feed_a_network():
+    """Its neighbour search crashes on repeated points in the processor mode that networks train in."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 2)), columns=["a", "y"])
+    table["y"] = table["y"].clip(lower=0) * (table.index % 500 > 400)
+    study = regression_study(
+        train=table, targets="y", models="network_simple", methods="mixup", tune=False, steps=10, workers=1
+    )
+    assert np.isfinite(study.results["baseline"]).all()

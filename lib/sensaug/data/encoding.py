@@ -60,4 +60,5 @@ def _flags(column: pd.Series, levels: list[str]) -> np.ndarray:
     if is_text(column):
         return pd.Index(levels).get_indexer(column.astype(str))[:, None] == np.arange(len(levels))
     # New data may hold only levels that look like numbers, and was then read as numbers.
-    return column.to_numpy(dtype=float)[:, None] == pd.to_numeric(np.array(levels, dtype=object), errors="coerce")
+    spelled = np.array([{"true": "1", "false": "0"}.get(level.lower(), level) for level in levels], dtype=object)
+    return column.to_numpy(dtype=float)[:, None] == pd.to_numeric(spelled, errors="coerce")

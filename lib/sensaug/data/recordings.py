@@ -45,6 +45,7 @@ class Recording:
     table: pd.DataFrame
     starts: np.ndarray
     rows: np.ndarray
+    step_seconds: float | None = None  # set for new data, to compare with the training data's
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,14 @@ def load_inputs(source: Any, options: FileOptions, inputs: list[str], *, causal:
             timeline = arrange(piece.sheet, options, derived, notes, causal=causal)
             name = piece.sheet.name
             recordings.append(
-                Recording(name, piece.part or name, timeline.table[inputs], timeline.starts, timeline.rows)
+                Recording(
+                    name,
+                    piece.part or name,
+                    timeline.table[inputs],
+                    timeline.starts,
+                    timeline.rows,
+                    timeline.step_seconds,
+                )
             )
     return recordings
 

@@ -20,24 +20,26 @@ PIECE_ROWS = 4096
 SCALING_ROWS = 100_000
 
 
-def train(network: "Network", repeats: Iterable[TrainingSet], snapshots: list[int]) -> Iterator[list[list[dict]]]:
-    """Yield the weights, per repeat and target, after each number of steps in `snapshots`.
+def train(network: "Network", repeats: Iterable[TrainingSet], snapshots: list[int]) -> list[list[list[dict]]]:
+    """The weights, per repeat and target, after each number of steps in `snapshots`.
 
     They are an average over about the last tenth of the steps. That removes Adam's jitter, which could pass for a
     gain, and unlike a decaying learning rate it cannot make a learning curve look level when it is not.
     """
     torch.set_num_threads(1)
+    device = choose_device(network.device)
+    feeds = [_Feed(data, network, max(snapshots), device) for data in repeats]
+    # Tiny numbers slow the processor down. Only the loop may run without them: scipy's KDTree crashes in this mode.
     torch.set_flush_denormal(True)
     try:
-        yield from _train(network, repeats, snapshots)
+        return list(_train(feeds, snapshots, device, choose_hidden_type(network, device)))
     finally:
         torch.set_flush_denormal(False)
 
 
-def _train(network: "Network", repeats: Iterable[TrainingSet], snapshots: list[int]) -> Iterator[list[list[dict]]]:
-    device = choose_device(network.device)
-    hidden_type = choose_hidden_type(network, device)
-    feeds = [_Feed(data, network, max(snapshots), device) for data in repeats]
+def _train(
+    feeds: list["_Feed"], snapshots: list[int], device: str, hidden_type: torch.dtype
+) -> Iterator[list[list[dict]]]:
     targets = feeds[0].targets.shape[1]
     weights = {
         name: torch.tensor(np.stack([feed.start[name] for feed in feeds]).repeat(targets, 0), device=device)

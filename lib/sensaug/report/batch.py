@@ -50,7 +50,7 @@ def _run_file(notebook: Path, file: Path | None, overrides: dict[str, Any], out:
     for one in sets:
         try:
             execute(notebook, one.values, folder / one.name)
-        except InputError as error:
+        except (InputError, OSError) as error:
             outcome = "skipped" if isinstance(error, MissingData) else "failed"
             print(f"{outcome.capitalize()} {notebook.stem}/{one.name}: {error}", file=sys.stderr)
         else:

@@ -19,6 +19,7 @@ from sensaug.scoring.alarms import precision_recall
 from sensaug.study import failure_jobs
 from sensaug.study.failure import FailureStudy
 from sensaug.study.failure_round import CHEAP, NONE, RECOMMENDED, SINGLE_ROWS, Scored
+from sensaug.study.failure_verdict import beats_guessing
 from sensaug.study.storage import save_model
 
 PER = "real failure row"
@@ -42,22 +43,22 @@ class FailureReport(StudyPage):
         self.rate = "per day" if study.stream.step_seconds else "per 1,000 rows"
 
     def answer(self) -> Html:
-        (model, features), recipe = self.last.winner
-        found = self.study.measures(self.chosen)
-        use = f"Use {inline(model)} on {inline(features)}, with {recipe_text(recipe, PER, 2)}"
-        if recipe.is_synthetic and self.verdict.word != "helps":
-            plain_model, plain_features = map(inline, self.last.rival[0])
-            use = f"Keep the plain model ({plain_model} on {plain_features}) until more failures show otherwise"
-        who = (
-            "The detectors chosen in each round" if len(self.study.rounds) > 1 else "The detector that validation chose"
-        )
+        keep_plain = self.augmented and self.verdict.word != "helps"
+        (model, features), recipe = (self.last.rival[0], NOTHING) if keep_plain else self.last.winner
+        scored = self.study.plain if keep_plain else self.chosen
+        detector = f"{inline(model)} on {inline(features)}, with {recipe_text(recipe, PER, 2)}"
+        advice = f"Use {detector}{' (`--plain`)' * keep_plain}."
+        if not beats_guessing(self.study.test_rows["failure"].to_numpy(), scored.chances):
+            advice = f"Do not rely on a detector yet: on this test data, {detector}, cannot be told from guessing."
+        found = self.study.measures(scored)
+        who = "The detectors chosen this way in each round" if len(self.study.rounds) > 1 else "It"
         outcome = (
             f"{who} {'warned of' if self.study.parameters.horizon else 'caught'} {found['caught']} of "
             f"{counted(int(found['failures']), 'test failure')}, with {number(found['false_alarm_rate'])} false alarms "
-            f"{self.rate} (average precision {found['average_precision']:.2f}; guessing gives "
-            f"{found['base_rate']:.3f})."
+            f"{self.rate} that cover {found['normal_time_in_alarm']:.1%} of normal running "
+            f"(average precision {found['average_precision']:.2f}; guessing gives {found['base_rate']:.3f})."
         )
-        return self.opening(self.verdict.word, self.verdict_sentence(), f"{use}.", outcome)
+        return self.opening(self.verdict.word, self.verdict_sentence(), self.next_step(f"{advice} {outcome}"))
 
     def comparison(self) -> Html:
         rounds = self.study.rounds

@@ -42,6 +42,7 @@ def replacing(folder: Path, names: tuple[str, ...]) -> Iterator[Path]:
         old.mkdir()
         yield new
         folder.mkdir(exist_ok=True)
+        _carry_over(folder, new, names)
         for source, target in [(folder, old), (new, folder)]:
             for name in names:
                 if (source / name).exists():
@@ -52,6 +53,20 @@ def replacing(folder: Path, names: tuple[str, ...]) -> Iterator[Path]:
         raise
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def files_in(folder: Path, names: tuple[str, ...]) -> list[str]:
+    paths = (path for name in names for path in (folder / name).rglob("*") if path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+def _carry_over(folder: Path, new: Path, names: tuple[str, ...]) -> None:
+    """Keep what a user has put into the subfolders: whatever the last run's summary does not list."""
+    for name in set(files_in(folder, names)) - set((read_summary(folder) or {}).get("files", [])):
+        if (new / name).exists():
+            raise InputError(f"{folder / name} is not from a sensaug run, and would be lost. Move it away.")
+        (new / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(folder / name, new / name)
 
 
 def write_csv(frame: pd.DataFrame, target: Any, digits: int | None = None) -> None:

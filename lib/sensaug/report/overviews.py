@@ -62,4 +62,6 @@ def write_sweep(folder: Path, sets: list[ParameterSet]) -> None:
         )
         write_csv(table, new / "tables" / "sweep.csv")
         summary = {"format": 1, "title": title, "question": question, "verdict": None, "simulated": simulated}
-        (new / "summary.json").write_text(json.dumps(summary | {"key_figure": f"{len(sets)} runs"}), encoding="utf-8")
+        (new / "summary.json").write_text(
+            json.dumps(summary | {"key_figure": f"{len(sets)} runs", "files": ["tables/sweep.csv"]}), encoding="utf-8"
+        )

@@ -12,7 +12,7 @@ from IPython import get_ipython
 from IPython.display import clear_output
 
 from sensaug.messages import counted, listed
-from sensaug.report.folders import RUN_FILES, replacing, write_csv
+from sensaug.report.folders import RUN_FILES, files_in, replacing, write_csv
 from sensaug.report.markup import Html, badge, bullets, grid, paragraph, prose, tag
 from sensaug.study.result import Record
 
@@ -105,6 +105,7 @@ class Page:
                     write_csv(frame, folder / kind / f"{name}.csv", digits=6)
             self.save_more(folder)
             summary = {"title": self.title, "question": self.question, **self.summary(), **self.record.summary()}
+            summary["files"] = files_in(folder, RUN_FILES)
             (folder / "summary.json").write_text(
                 json.dumps(summary, indent=1, allow_nan=False) + "\n", encoding="utf-8"
             )

@@ -3,12 +3,13 @@
 import json
 from typing import Literal, get_args, get_origin
 
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from sensaug.data.options import FileOptions
 from sensaug.study import parameters as declared
 
-SECTIONS = {
+SECTIONS: dict[str, type[BaseModel]] = {
     "regression_study": declared.RegressionParameters,
     "failure_study": declared.FailureParameters,
     "Both studies": declared.StudyParameters,

@@ -40,8 +40,7 @@ class RegressionReport(StudyPage):
         self.question = f"Will synthetic data improve the prediction of {listed(study.data.targets, 4)}?"
 
     def answer(self) -> Html:
-        blocked = self.verdict.word == "unclear" and any(one.blocks_helps for one in self.record.about.findings)
-        step = "Settle the first warning below, and run the study again." if blocked else NEXT_STEP[self.verdict.word]
+        step = self.next_step(NEXT_STEP[self.verdict.word])
         return self.opening(self.verdict.word, self.verdict_sentence(), step) + self.choices()
 
     def choices(self) -> Html:

@@ -11,6 +11,7 @@ from sensaug.report.words import name_of, percent, signed_percent, span
 from sensaug.scoring.verdicts import EVIDENT_REASONS
 from sensaug.study.failure import FailureStudy
 from sensaug.study.regression import RegressionStudy
+from sensaug.study.result import objections
 
 HEADLINES = {
     "helps": "Synthetic data helps",
@@ -38,8 +39,13 @@ class StudyPage(Page):
         headline, reason = HEADLINES[self.verdict.word], self.verdict.reason
         if not self.augmented:
             return f"{headline}: {reason}."
-        because = "" if reason in EVIDENT_REASONS else f", because {reason}"
+        because = "" if reason in (*EVIDENT_REASONS, *objections(self.record.about)) else f", because {reason}"
         return f"{headline}{because}: against the best model without it, it {self._effect()}."
+
+    def next_step(self, usual: str) -> str:
+        """A warning that rules out "helps" comes before any advice."""
+        blocking = [finding for finding in self.record.about.findings if finding.blocks_helps]
+        return f"Do not act on these scores yet. {blocking[0].text} {blocking[0].remedy}" if blocking else usual
 
     def _effect(self) -> str:
         gain = self.verdict.gain
@@ -84,7 +90,7 @@ class StudyPage(Page):
             paragraph(f"The run folder holds the chosen model and the plain one. For a new file, this writes {output}:")
             + tag("pre", "sensaug predict RUN_FOLDER new_data.csv --out predictions.csv")
             + paragraph(
-                "Add `--plain` for the best model on real rows alone.",
+                "Add `--plain` for the plain model, with nothing added.",
                 advice if self.augmented else "",
                 "To train elsewhere, run the study with `export: true`, or apply the recipe to other data in Python "
                 f"with `sensaug.load_model(RUN_FOLDER).augment({augment})`.",

@@ -53,6 +53,7 @@ def alarm_scores(failure: np.ndarray, alarm: np.ndarray) -> dict[str, float]:
         "precision": hits / max(int(alarm.sum()), 1),
         "recall": hits / max(int(failed.sum()), 1),
         "accuracy": float((failed == alarm).mean()),
+        "normal_time_in_alarm": float(alarm[~failed].sum() / max((~failed).sum(), 1)),
         "caught": len(np.unique(failure[failed & alarm])),
         "false_alarms": int(run_numbers(alarm[~failed]).max(initial=-1)) + 1,
     }

@@ -41,10 +41,10 @@ def paired_gain(advantage: Advantage, blockings: Sequence[np.ndarray], repeats: 
         error = np.sqrt(seed_variance + _variance([advantage(blocking != block, all_repeats) for block in blocks]))
         p_value = 2 * stdtr(len(blocks) - 1, -abs(estimate) / max(error, 1e-12))
         options.append((error * stdtrit(len(blocks) - 1, (1 + LEVEL) / 2), p_value, len(blocks)))
-    margin, p_value, _ = max(options)
+    margin, p_value, count = max(options)
     logs = np.clip([estimate, estimate - margin, estimate + margin], -50, 50)
     middle, low, high = (-np.expm1(-logs) if lower_is_better else np.expm1(logs)).tolist()
-    return Gain(middle + 0.0, low + 0.0, high + 0.0, float(p_value), options[0][2])
+    return Gain(middle + 0.0, low + 0.0, high + 0.0, float(p_value), count)
 
 
 def memory_steps(series: np.ndarray) -> int:

@@ -10,6 +10,7 @@ from sensaug.scoring.intervals import LEVEL, Gain
 ABOVE_ZERO = "the whole interval lies above zero"
 BELOW_ZERO = "the whole interval lies below zero"
 AROUND_ZERO = "the gain cannot be told from zero"
+OTHER_MODEL = "the gain may come from the choice of model, not from synthetic data"
 # These need no saying where the interval itself is shown.
 EVIDENT_REASONS = (ABOVE_ZERO, BELOW_ZERO, AROUND_ZERO)
 

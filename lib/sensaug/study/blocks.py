@@ -11,7 +11,6 @@ from sensaug.data.options import seconds_in
 from sensaug.data.streams import NO_GROUP, Stream
 from sensaug.messages import InputError
 from sensaug.models.features import LOOKBACK
-from sensaug.scoring.alarms import run_numbers
 from sensaug.study.failure_jobs import Block
 
 MIN_BLOCK_ROWS = 4 * LOOKBACK
@@ -55,7 +54,7 @@ def cut_blocks(stream: Stream, count: int, horizon: Horizon) -> list[Block]:
         starts, rows = np.append(0, inner), slice(start, stop)
         failed, usable = stream.failed[rows] & stream.known[rows], stream.known[rows].copy()
         clock = np.arange(stop - start, dtype=float) if stream.seconds is None else stream.seconds[rows]
-        failure, lead = run_numbers(failed), np.zeros(stop - start)
+        failure, lead = _incidents(failed, usable, starts), np.zeros(stop - start)
         if horizon.rows:
             failure, lead = _warning_rows(failure, clock, starts, horizon)
             # A warning comes too late on the failure itself, and the last rows' future lies in the next block.
@@ -66,12 +65,22 @@ def cut_blocks(stream: Stream, count: int, horizon: Horizon) -> list[Block]:
     return blocks
 
 
+def _incidents(failed: np.ndarray, known: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Numbers the failures. A label that flickers or has empty cells within one gap-free run is still one failure."""
+    rows = np.flatnonzero(failed)
+    apart = np.diff(np.cumsum(known)[rows], prepend=-2 * LOOKBACK) > LOOKBACK
+    new_run = np.diff(np.searchsorted(starts, rows, side="right"), prepend=0) > 0
+    numbers = np.full(len(failed), -1)
+    numbers[rows] = np.cumsum(apart | new_run) - 1
+    return numbers
+
+
 def _warning_rows(
     failure: np.ndarray, clock: np.ndarray, starts: np.ndarray, horizon: Horizon
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the failure that begins within the horizon (or -1), and how long until it does."""
     row = np.arange(len(failure))
-    onsets = np.flatnonzero((failure >= 0) & (np.diff(failure, prepend=-1) != 0))
+    onsets = np.flatnonzero(np.diff(np.maximum.accumulate(failure), prepend=-1))
     upcoming = np.searchsorted(onsets, row, side="right")
     onset = np.append(onsets, 0)[upcoming]
     lead = clock[onset] - clock

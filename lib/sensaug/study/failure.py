@@ -19,11 +19,11 @@ from sensaug.models.classifiers import CLASSIFIERS, exact_classifier_forest
 from sensaug.models.features import LOOKBACK
 from sensaug.models.lookup import named_models
 from sensaug.scoring.alarms import alarm_scores, average_precision
-from sensaug.scoring.verdicts import Verdict, decide, decide_each
+from sensaug.scoring.verdicts import OTHER_MODEL, Verdict, decide, decide_each
 from sensaug.study import failure_jobs as jobs
 from sensaug.study.blocks import Horizon, cut_blocks
 from sensaug.study.failure_round import CHEAP, NONE, RECOMMENDED, SINGLE_ROWS, Round, Scored, takes_weights
-from sensaug.study.failure_verdict import evidence
+from sensaug.study.failure_verdict import evidence, precision_gain
 from sensaug.study.parameters import FailureParameters, check_fit_count, checked
 from sensaug.study.result import Record, objections, recipe_fields, verdict_fields, with_example, with_findings
 from sensaug.study.runner import Runner
@@ -46,7 +46,8 @@ class FailureStudy:
     test_rows: pd.DataFrame  # row (in the stream), block, failure (numbered; -1 if normal), lead
     scored: dict[tuple[str, str], Scored]  # by model and arm
     winner: dict[str, Scored]  # the arms of the model that won each round
-    rival: Scored
+    rival: Scored  # the best model and arm without synthetic data
+    plain: Scored  # that model with nothing added
     clock: Scored | None  # with a horizon, the baseline that knows only the time since the last failure
     model: FailureModel
 
@@ -150,8 +151,13 @@ def _run(given: FailureParameters, run: Runner) -> FailureStudy:
     test_rows = _test_rows(rounds)
     failure, doubts = test_rows["failure"].to_numpy(), objections(about)
     augmented = any(one.winner[1].is_synthetic for one in rounds)
-    unused = () if rounds[-1].winner[1].is_synthetic else ("the last round, which gives the recipe, chose none",)
-    overall = evidence(failure, winner[RECOMMENDED].chances, rival.chances, plain.chances, augmented, doubts + unused)
+    own_doubts: tuple[str, ...] = (
+        () if rounds[-1].winner[1].is_synthetic else ("the last round, which gives the recipe, chose none",)
+    )
+    own, chosen = winner[CHEAP].chances, winner[RECOMMENDED].chances
+    if any(one.winner[0] != one.rival[0] for one in rounds) and precision_gain(failure, chosen, own).low <= 0:
+        own_doubts += (OTHER_MODEL,)
+    overall = evidence(failure, chosen, rival.chances, plain.chances, augmented, doubts + own_doubts)
     family = [
         evidence(
             failure,
@@ -179,7 +185,7 @@ def _run(given: FailureParameters, run: Runner) -> FailureStudy:
     saved = _model(rounds[-1], stream)
     verdict, record = decide(overall, parameters.min_gain), Record.of(given, about, run)
     return FailureStudy(
-        verdict, results, parameters, record, stream, rounds, test_rows, scored, winner, rival, clock, saved
+        verdict, results, parameters, record, stream, rounds, test_rows, scored, winner, rival, plain, clock, saved
     )
 
 
@@ -203,6 +209,9 @@ def _findings(stream: Stream, rounds: list[Round], parameters: FailureParameters
     table = pd.concat([block.table[block.usable] for block in last.train])
     failed = np.concatenate([block.failure[block.usable] >= 0 for block in last.train])
     findings = label_giveaways(table, failed, parameters.trusted)
+    if not findings and parameters.features != ["rows"]:
+        # A counter of failures gives them away only by its changes.
+        findings = label_giveaways(table.select_dtypes("number").diff(), failed, parameters.trusted)
     if left_out := [block.number + 1 for block in last.train if not any(block is fold for fold in last.folds)]:
         text = (
             f"Validation left out block {listed(left_out)}: it needs at least 1 failure, and 1 more in another block."
@@ -256,6 +265,7 @@ def _model(last: Round, stream: Stream) -> FailureModel:
         reading=given.file_options(),
         inputs=list(last.test.table.columns),
         encoder=detectors[0].encoder,
+        step_seconds=stream.step_seconds,
         seed=given.seeds[0],
         recommended=recommended,
         plain=plain,

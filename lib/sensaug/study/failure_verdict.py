@@ -29,6 +29,10 @@ def precision_gain(failure: np.ndarray, chances: np.ndarray, over: np.ndarray) -
     return paired_gain(advantage, [failure_blocks(failure)], len(chances), lower_is_better=False)
 
 
+def beats_guessing(failure: np.ndarray, chances: np.ndarray) -> bool:
+    return precision_gain(failure, chances, np.zeros_like(chances)).low > 0
+
+
 def evidence(
     failure: np.ndarray,
     chances: np.ndarray,
@@ -40,7 +44,7 @@ def evidence(
     count = len(np.unique(failure[failure >= 0]))
     too_few = f"the test data holds only {counted(count, 'failure')}, and a verdict needs {FEWEST_FAILURES}"
     if augmented:
-        if precision_gain(failure, chances, np.zeros_like(chances)).low <= 0:
+        if not beats_guessing(failure, chances):
             doubts += ("the model cannot be told from guessing at the base rate",)
         if precision_gain(failure, chances, plain).estimate <= 0:
             doubts += ("the plain model did as well on the test data",)

@@ -32,6 +32,7 @@ RATIO_FACTORS = (0.5, 3.0)
 REAL_SHARES = (0.25, 0.5)
 # Beyond the window: a derived acceleration reaches two steps each way.
 EXTRA_GAP = 4
+MOST_SHIFT = 5
 PAPER_PROTOCOL = Finding(
     "Under `protocol: paper` the test data chose the recipe, so these gains are too optimistic.",
     "Leave `protocol` out for a verdict you can act on.",
@@ -123,9 +124,7 @@ def run_regression(
     singles = _singles(parameters)
     cases: list[Case] = [(model, target) for model in fits.models for target in data.targets]
     check_fit_count(len(cases) * (len(singles) + 4 + 20 * parameters.tune) * max(parameters.repeats, len(fits.trials)))
-    training_rows = pd.concat([recording.table for recording in data.train])
-    findings = target_giveaways(training_rows[data.inputs], training_rows[data.targets], parameters.trusted)
-    del training_rows
+    findings = _giveaways(data, parameters)
 
     curves = fits.settle_steps()
     search = Search(fits.validate, len(fits.trials), parameters.min_gain, lower_is_better=True)
@@ -181,7 +180,7 @@ def run_regression(
     robustness = _robustness(fits, contests, judge) if extras else pd.DataFrame()
     model = _model(parameters, data, fits, contests) if extras else None
     return RegressionStudy(
-        judge.overall(list(contests.values())),
+        judge.overall(list(contests.values()), choices),
         judge.each(choices, copies),
         parameters,
         Record.of(given, about, run),
@@ -211,6 +210,16 @@ def _prepare(parameters: RegressionParameters, run: Runner) -> tuple[Recordings,
         if recordings and not any(one.table[data.targets].notna().all(axis=1).any() for one in recordings):
             raise InputError(f"No row of the {role} data has a value for every target. Study the targets one by one.")
     return data, f"{test} {validation}", Fits(data, folds, parameters, run)
+
+
+def _giveaways(data: Recordings, parameters: RegressionParameters) -> list[Finding]:
+    """A copy of the target that was logged a few steps early or late is in the window too."""
+    rows = pd.concat([recording.table for recording in data.train], ignore_index=True)
+    inputs, targets, (before, after) = rows[data.inputs], rows[data.targets], parameters.before_and_after
+    for shift in sorted(range(-min(before, MOST_SHIFT), min(after, MOST_SHIFT) + 1), key=abs):
+        if findings := target_giveaways(inputs, targets.shift(shift), parameters.trusted):
+            return findings
+    return []
 
 
 def _singles(parameters: RegressionParameters) -> list[Recipe]:
@@ -293,6 +302,7 @@ def _model(
         reading=parameters.file_options(),
         inputs=data.inputs,
         encoder=fits.encoder,
+        step_seconds=data.step_seconds,
         seed=parameters.seeds[0],
         recommended=ensembles["recommended"],
         plain=ensembles["plain"],

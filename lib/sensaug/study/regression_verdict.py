@@ -1,7 +1,7 @@
 """Judging a regression study's fixed choices on its test data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,11 @@ from sensaug.augment.recipe import NOTHING, Recipe
 from sensaug.data.about import About
 from sensaug.data.recordings import Recordings
 from sensaug.scoring.intervals import paired_gain
-from sensaug.scoring.metrics import METRICS, log_ratio, mse
-from sensaug.scoring.verdicts import Evidence, Verdict, decide, decide_each
+from sensaug.scoring.metrics import METRICS, log_ratio
+from sensaug.scoring.verdicts import OTHER_MODEL, Evidence, Verdict, decide, decide_each
 from sensaug.study.parameters import RegressionParameters
 from sensaug.study.result import objections, verdict_fields
-from sensaug.study.search import Arm, Case, Choice
+from sensaug.study.search import Arm, Case, Choice, Contest
 from sensaug.study.splits import FEWEST_BLOCKS, blockings
 
 EVERY = slice(None)
@@ -41,8 +41,15 @@ class Judge:
     def repeat_scores(self, arm: Arm, metric: str) -> np.ndarray:
         return METRICS[metric](self.truth(arm)[:, None], self.predicted[arm][:, :, None])[:, 0]
 
-    def overall(self, contests: Sequence[tuple[Arm, Arm]]) -> Verdict:
-        return decide(self.evidence(contests), self.parameters.min_gain)
+    def overall(self, contests: Sequence[Contest], choices: dict[Case, Choice]) -> Verdict:
+        evidence, doubts = self.evidence(contests), []
+        augmented = [(winner, rival) for winner, rival in contests if winner[1].is_synthetic]
+        if any(winner[0] != rival[0] for winner, rival in augmented):
+            own = [(winner, (winner[0], choices[winner[0]].cheap)) for winner, _ in augmented]
+            if self.evidence(own).gain.low <= 0:
+                doubts.append(OTHER_MODEL)
+        doubts += [f"it hurts {pair[0][0][1]}" for pair in augmented if self.evidence([pair]).gain.high < 0]
+        return decide(replace(evidence, objections=(*evidence.objections, *doubts)), self.parameters.min_gain)
 
     def each(self, choices: dict[Case, Choice], copies: Recipe) -> pd.DataFrame:
         family = [self.evidence([((case, one.recipe), (case, one.cheap))]) for case, one in choices.items()]
@@ -59,7 +66,7 @@ class Judge:
             for (case, choice), verdict in zip(choices.items(), verdicts, strict=True)
         )
 
-    def evidence(self, contests: Sequence[tuple[Arm, Arm]]) -> Evidence:
+    def evidence(self, contests: Sequence[Contest]) -> Evidence:
         """Targets have different units, so their error ratios are combined, by the geometric mean."""
         # Where no synthetic data was chosen, there is no gain to credit to it.
         contests = [(winner if winner[1].is_synthetic else rival, rival) for winner, rival in contests]
@@ -78,15 +85,12 @@ class Judge:
         doubts = [*objections(self.about), *self._doubts(augmented, gain.estimate)]
         return Evidence(gain, bool(augmented), "" if cuts or not augmented else too_little, tuple(doubts))
 
-    def _doubts(self, contests: Sequence[tuple[Arm, Arm]], gain: float) -> list[str]:
+    def _doubts(self, contests: Sequence[Contest], gain: float) -> list[str]:
         doubts = []
         for winner, rival in contests:
-            truth = self.truth(winner)[:, None]
+            truth = self.truth(winner)
             # The test data's own mean is the harder one to beat.
-            if (
-                self.score(winner) < self.score(rival)
-                and self._losses(winner).mean() >= mse(truth, truth.mean()).item()
-            ):
+            if self._losses(winner).mean() >= truth.var(dtype=float):
                 doubts.append(f"for {winner[0][1]} the model is no better than always predicting the mean")
             for (model, _), _ in (winner, rival):
                 if 2 * self.unfinished.get(model, -np.inf) > gain:

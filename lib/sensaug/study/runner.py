@@ -11,6 +11,8 @@ import joblib
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from sensaug import _SOURCE_TIMES
+from sensaug.messages import InputError
 from sensaug.study.cache import Outcome, compute, look_up, open_cache
 from sensaug.study.cluster import Cluster
 from sensaug.study.fingerprints import Fingerprints
@@ -48,8 +50,10 @@ class Runner:
         outcomes = {key: outcome for key in set(keys) if (outcome := look_up(self._cache, key)) is not None}
         missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in outcomes}
         if missing:
+            _check_code_unchanged()
             with tqdm(total=len(missing), desc=stage, unit="job", leave=False, delay=1, smoothing=0) as progress:
                 for key, outcome in self._run(missing):
+                    _check_code_unchanged()
                     # Stored at once, so that a run that is killed loses only the jobs under way.
                     self._cache.set(key, outcome, retry=True)
                     outcomes[key] = outcome
@@ -67,6 +71,13 @@ class Runner:
         with joblib.parallel_config("loky", inner_max_num_threads=1):
             parallel = joblib.Parallel(self.workers, return_as="generator_unordered", batch_size=1, max_nbytes="20M")
         return parallel(joblib.delayed(_run_one)(key, job.func, *job.args, **job.keywords) for key, job in jobs.items())
+
+
+def _check_code_unchanged() -> None:
+    """Old code that is still loaded would store its results under the new code's key."""
+    for path, changed in _SOURCE_TIMES.items():
+        if path.parent.name != "report" and (not path.exists() or path.stat().st_mtime_ns != changed):
+            raise InputError(f"sensaug's {path.name} has changed since it was loaded. Restart the kernel or Python.")
 
 
 def _run_one(key: str, function: Any, /, *args: Any, **keywords: Any) -> tuple[str, Outcome]:

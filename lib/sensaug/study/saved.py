@@ -29,6 +29,8 @@ from sensaug.study.runner import thread_pools
 from sensaug.study.splits import spans_of
 
 REAL = "real"
+STEP_TOLERANCE = 1.5
+MIN_ROWS_TO_CHECK = 10
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class SavedModel:
     inputs: list[str]
     encoder: Encoder
     fixed: list[bool]
+    step_seconds: float | None
     seed: int
     recommended: dict[str, Ensemble]
     plain: dict[str, Ensemble]
@@ -62,6 +65,8 @@ class SavedModel:
         """
         options = self._options(FileOptions, reading)
         recordings = load_inputs(data, options, self.inputs, causal=self._causal)
+        for recording in recordings:
+            self._check_like_training(recording, options)
         # On one thread, as in the study: some estimators break ties by thread.
         with thread_pools().limit(limits=1):
             parts = [self._predict(one, self.plain if plain else self.recommended) for one in recordings]
@@ -75,9 +80,32 @@ class SavedModel:
         source = 0 * rows if len(np.unique(rows)) == len(rows) else pd.factorize(_per_row(recordings))[0]
         return found.iloc[np.lexsort([rows, source])]
 
+    def _check_like_training(self, new: Recording, options: FileOptions) -> None:
+        """Refuse data on which the predictions would be wrong without any sign of it."""
+        varied = [name for name, fixed in zip(self.encoder.origins, self.fixed, strict=False) if not fixed]
+        empty = [name for name in varied if new.table[name].isna().all()]
+        if empty and len(new.table) >= MIN_ROWS_TO_CHECK:
+            raise InputError(f"{new.name} has no values for {listed(empty)}, which the model needs.")
+        if new.step_seconds and self.step_seconds:
+            stretch = new.step_seconds / self.step_seconds
+            if (self._uses_history or options.derive) and max(stretch, 1 / stretch) > STEP_TOLERANCE:
+                raise InputError(
+                    f"{new.name} has a row every {new.step_seconds:g} s, but the model was trained on one every "
+                    f"{self.step_seconds:g} s. Export it at that rate, or set `resample`."
+                )
+        elif options.derive and len(new.table) > 1 and bool(new.step_seconds) != bool(self.step_seconds):
+            raise InputError(
+                f"`derive` needs {new.name} to have {'a' if self.step_seconds else 'no'} time column, as in training. "
+                "Check `time`."
+            )
+
     @property
     def _causal(self) -> bool:
         return True
+
+    @property
+    def _uses_history(self) -> bool:
+        return any(one.features != "rows" for one in (*self.recommended.values(), *self.plain.values()))
 
     def _predict(self, recording: Recording, ensembles: dict[str, Ensemble]) -> pd.DataFrame:
         raise NotImplementedError
@@ -128,6 +156,10 @@ class RegressionModel(SavedModel):
     @property
     def _causal(self) -> bool:
         return self.window[0] > 0 and self.window[1] == 0
+
+    @property
+    def _uses_history(self) -> bool:
+        return any(self.window)
 
     def _predict(self, recording: Recording, ensembles: dict[str, Ensemble]) -> pd.DataFrame:
         values = self.encoder.encode(recording.table, recording.starts)
