@@ -1,31 +1,23 @@
 """IMSDA: more failure rows, made by rebuilding blocks of real ones at lower rank."""
 
 import warnings
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import count
-from math import ceil
+from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from imblearn.over_sampling.base import BaseOverSampler
 from imblearn.utils import check_sampling_strategy, check_target_type
-from scipy import sparse
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from sensaug.augment.low_rank import Decomposition, spread
+from sensaug.augment.containers import as_table, like, position_of, sensors_in, take_rows, with_readings
+from sensaug.augment.imsda_passes import MIN_FAILURES, GroupRun, Row
 from sensaug.messages import InputError, counted, listed, unknown_name
 
 VARIANTS = ("standardised", "published")
-# Two rows can only be rebuilt as themselves.
-MIN_FAILURES = 3
-# An SVD costs more than linear time in its rows, so the default variant bounds them.
-MAX_BLOCK_ROWS = 128
-# After this many passes in a row without a new row, a group is taken to have no more to give.
-MAX_BARREN_PASSES = 20
 
 
 class SkippedGroupWarning(UserWarning):
@@ -127,21 +119,21 @@ class IMSDA(BaseOverSampler):
         check_classification_targets(y)
         labels = check_target_type(y)
         check_consistent_length(X, labels)
-        table = _as_table(X)
+        table = as_table(X)
         validate_data(self, X, skip_check_array=True)
 
         named = [] if self.categorical is None else np.atleast_1d(np.array(self.categorical, dtype=object)).tolist()
-        carried = [_position(table, column) for column in [*named, self.group] if column is not None]
-        groups = None if self.group is None else table.iloc[:, _position(table, self.group)]
-        positions, readings = _sensors(table, carried)
+        carried = [position_of(table, column) for column in [*named, self.group] if column is not None]
+        groups = None if self.group is None else table.iloc[:, position_of(table, self.group)]
+        positions, readings = sensors_in(table, carried)
         synthetic = self._fit_resample(readings, labels, groups, table.columns[positions])
 
         rows = np.concatenate([np.arange(len(table)), self.origin_["row"]])
-        X_all, y_all = _take(X, rows), _take(y, rows)
-        X_all = _with_readings(X_all, positions, synthetic)
+        X_all, y_all = take_rows(X, rows), take_rows(y, rows)
+        X_all = with_readings(X_all, positions, synthetic)
         if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame):
             y_all.index = X_all.index
-        return _like(X, X_all), _like(y, y_all)
+        return like(X, X_all), like(y, y_all)
 
     def _fit_resample(
         self, readings: np.ndarray, labels: np.ndarray, groups: pd.Series | None, sensors: pd.Index
@@ -156,7 +148,7 @@ class IMSDA(BaseOverSampler):
         self.skipped_groups_: dict[Hashable, int] = {}
         self.similarity_tables_: dict[Hashable, list[pd.DataFrame]] = {}
         amounts = self._amounts(labels)
-        made: list[_Row] = []
+        made: list[Row] = []
         for label, amount in amounts.items():
             if amount == 0:
                 continue
@@ -167,7 +159,7 @@ class IMSDA(BaseOverSampler):
             shares = [None] * len(usable) if amount is None else _share(amount, sizes[usable])
             for code, share in zip(usable, shares, strict=True):
                 rows = failures[codes[failures] == code]
-                run = _GroupRun(readings[rows], rows, self.threshold, self.variant == "published", random)
+                run = GroupRun(readings[rows], rows, self.threshold, self.variant == "published", random)
                 made += run.make(share, self.passes)
                 tables = [block.decomposition.table(sensors) for block in run.first_blocks]
                 self.similarity_tables_.setdefault(names[code], []).extend(tables)
@@ -233,109 +225,6 @@ class IMSDA(BaseOverSampler):
         return tags
 
 
-class _Row(NamedTuple):
-    readings: np.ndarray
-    real_row: int
-    rank: int
-    pass_number: int
-    copy: bool
-
-
-class _Block(NamedTuple):
-    members: np.ndarray
-    decomposition: Decomposition
-    ranks: range
-
-
-class _GroupRun:
-    """Steps 3 and 4 of the paper's algorithm for the failures of one group."""
-
-    def __init__(
-        self, real: np.ndarray, rows: np.ndarray, threshold: float, published: bool, random: np.random.Generator
-    ) -> None:
-        self.real, self.rows, self.threshold, self.published, self.random = real, rows, threshold, published, random
-        self.present = np.isfinite(real)
-        self.filled = real.astype(float)
-        if not self.present.all():
-            medians = pd.DataFrame(self.filled).where(self.present).median().fillna(0).to_numpy()
-            self.filled = np.where(self.present, self.filled, medians)
-        self.scale = spread(self.filled)
-        self.seen = set(self._fingerprints(real))
-
-        # The paper wants fewer rows than sensors, and one more row is needed to have any left after the first.
-        self.most_rows = max(real.shape[1] - 1, 2) if published else MAX_BLOCK_ROWS
-        consecutive = np.array_split(np.arange(len(real)), ceil(len(real) / self.most_rows))
-        self.first_blocks = self._decompose(consecutive)
-
-    def make(self, amount: int | None, passes: int | None) -> list[_Row]:
-        """Exactly `amount` rows, or else all that `passes` passes give."""
-        made: list[_Row] = []
-        last_fruitful = 0
-        for number in count(1):
-            if len(made) == amount or number > (passes or last_fruitful + MAX_BARREN_PASSES):
-                break
-            blocks = self.first_blocks if number == 1 else self._decompose(self._draw_blocks())
-            for row in self._one_pass(blocks, number):
-                made.append(row)
-                last_fruitful = number
-                if len(made) == amount:
-                    break
-        made.sort(key=lambda row: (row.pass_number, row.rank, row.real_row))
-        if amount is not None:
-            repeated = np.resize(self.random.permutation(len(self.real)), amount - len(made))
-            made += [_Row(self.real[member], self.rows[member], 0, 0, True) for member in repeated]
-        return made
-
-    def _draw_blocks(self) -> list[np.ndarray]:
-        """Random blocks that cover the failures. Their size varies too, or a small group would have only one."""
-        largest = min(len(self.real), self.most_rows)
-        size = self.random.integers(min(max(largest // 2, MIN_FAILURES), largest), largest + 1)
-        # The last block is filled up from the first.
-        blocks = np.resize(self.random.permutation(len(self.real)), (ceil(len(self.real) / size), size))
-        return list(np.sort(blocks, axis=1))
-
-    def _decompose(self, blocks: list[np.ndarray]) -> list[_Block]:
-        """Each block with its SVD and the ranks that pass the threshold."""
-        if self.real.shape[1] == 0:
-            return []
-        if self.published:
-            parts = [(members[1:], Decomposition(self.filled[members[1:]])) for members in blocks if len(members) > 1]
-            lowest = max(svd.lowest_rank(self.threshold) for _, svd in parts)
-            return [_Block(members, svd, range(lowest, svd.full_rank + 1)) for members, svd in parts]
-        decomposed = []
-        for members in blocks:
-            svd = Decomposition(self.filled[members], self.scale)
-            # Among hundreds of sensors some always fail. They must not veto the block, so one rank is always kept.
-            lowest = min(svd.lowest_rank(self.threshold), svd.full_rank - 1)
-            decomposed.append(_Block(members, svd, range(max(lowest, 1), svd.full_rank)))
-        return decomposed
-
-    def _one_pass(self, blocks: list[_Block], number: int) -> Iterator[_Row]:
-        """The rows of a pass, built in rounds of one per failure, so that stopping early favours no failure or rank."""
-        turns = [self.random.permuted(np.tile(block.ranks, (len(block.members), 1)), axis=1).T for block in blocks]
-        keep_copies = self.published and number == 1
-        for turn in range(max(map(len, turns), default=0)):
-            due = [(block, ranks[turn]) for block, ranks in zip(blocks, turns, strict=True) if turn < len(ranks)]
-            members = np.concatenate([block.members for block, _ in due])
-            ranks = np.concatenate([ranks for _, ranks in due])
-            rebuilt = np.vstack([block.decomposition.rebuild(ranks, self.threshold) for block, ranks in due])
-            readings = np.where(self.present[members], rebuilt, self.real[members]).astype(self.real.dtype)
-            fingerprints = self._fingerprints(readings)
-            # A failure that is in two blocks still gets one turn.
-            _, once_each = np.unique(members, return_index=True)
-            for at in self.random.permutation(once_each):
-                is_copy = fingerprints[at] in self.seen
-                self.seen.add(fingerprints[at])
-                if keep_copies or not is_copy:
-                    yield _Row(readings[at], self.rows[members[at]], ranks[at], number, is_copy)
-
-    def _fingerprints(self, readings: np.ndarray) -> list[int]:
-        """A hash per row, the same for rows that differ only by rounding error."""
-        millionths = np.rint((readings - self.filled[0]) / self.scale * 1e6)
-        # Adding zero turns -0.0 into 0.0, which has other bytes.
-        return [hash(row.tobytes()) for row in np.where(np.isfinite(millionths), millionths + 0.0, np.inf)]
-
-
 def _share(amount: int, sizes: np.ndarray) -> list[int]:
     """Whole numbers in proportion to `sizes` that add up to `amount`."""
     return np.diff(amount * np.cumsum(sizes) // max(sizes.sum(), 1), prepend=0).tolist()
@@ -344,66 +233,3 @@ def _share(amount: int, sizes: np.ndarray) -> list[int]:
 def _imbalance(labels: np.ndarray) -> float:
     _, sizes = np.unique(labels, return_counts=True)
     return float(sizes.min() / sizes.max())
-
-
-def _as_table(X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        return X.infer_objects()
-    values = X.toarray() if sparse.issparse(X) else X
-    if np.ndim(values) != 2:
-        raise InputError("X must be a table with a row per time step and a column per sensor.")
-    return pd.DataFrame(values, copy=False).infer_objects()
-
-
-def _position(table: pd.DataFrame, column: Any) -> int:
-    """Where a column is, given its name or, failing that, its position."""
-    names = table.columns.tolist()
-    if column in names:
-        return names.index(column)
-    if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
-        return int(column) % len(names)
-    if isinstance(column, Integral) or isinstance(table.columns, pd.RangeIndex):
-        raise InputError(f"X has no column {column!r}. Give a position from 0 to {len(names) - 1}.")
-    raise unknown_name("column", str(column), map(str, names))
-
-
-def _sensors(table: pd.DataFrame, carried: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """The positions and values of the columns to decompose: numeric, not named as carried, and not on/off flags."""
-    dtypes = table.dtypes.tolist()
-    numeric = np.array([at for at, dtype in enumerate(dtypes) if dtype.kind in "fiu" and at not in carried], dtype=int)
-    precision = np.float32 if all(dtypes[at] == np.float32 for at in numeric) else np.float64
-    values = table.iloc[:, numeric].to_numpy(dtype=precision)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    is_flag = (low < high) & ~((low < values) & (values < high)).any(axis=0)
-    return numeric[~is_flag], values[:, ~is_flag] if is_flag.any() else values
-
-
-def _take(data: Any, rows: np.ndarray) -> Any:
-    if isinstance(data, pd.DataFrame | pd.Series):
-        taken = data.take(rows)
-        return taken.reset_index(drop=True) if data.index.equals(pd.RangeIndex(len(data))) else taken
-    if sparse.issparse(data):
-        return data.toarray()[rows]
-    # A list may mix text and numbers, which a plain array would turn into text.
-    return np.asarray(data, dtype=object if isinstance(data, list) else None)[rows]
-
-
-def _with_readings(X_all: Any, positions: np.ndarray, synthetic: np.ndarray) -> Any:
-    """Write the synthetic sensor values into the last rows, widening integers so that nothing is truncated."""
-    first = len(X_all) - len(synthetic)
-    if isinstance(X_all, np.ndarray):
-        X_all = X_all.astype(float) if X_all.dtype.kind in "iu" else X_all
-        X_all[first:, positions] = synthetic
-        return X_all
-    columns = [column for _, column in X_all.items()]
-    for at, new in zip(positions, synthetic.T, strict=True):
-        real = columns[at].iloc[:first]
-        values = np.concatenate([real.to_numpy(dtype=float, na_value=np.nan), new])
-        columns[at] = pd.Series(values, index=X_all.index, dtype=real.dtype if real.dtype.kind == "f" else float)
-    return pd.concat(columns, axis=1).set_axis(X_all.columns, axis=1)
-
-
-def _like(original: Any, result: Any) -> Any:
-    if sparse.issparse(original):
-        return type(original)(result)
-    return result.tolist() if isinstance(original, list) else result

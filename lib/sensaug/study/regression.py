@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sensaug.augment.methods import METHODS
@@ -18,18 +17,18 @@ from sensaug.messages import Finding, InputError
 from sensaug.scoring.verdicts import Verdict
 from sensaug.study import regression_jobs as jobs
 from sensaug.study.parameters import RegressionParameters, check_fit_count, checked
+from sensaug.study.regression_extras import errors_by_real_data, errors_under_faults, saved_model
 from sensaug.study.regression_fits import Fits, gain_from_doubling
 from sensaug.study.regression_verdict import Judge
 from sensaug.study.result import Record, recipe_fields, verdict_fields, with_example, with_findings
 from sensaug.study.runner import Runner
-from sensaug.study.saved import Ensemble, RegressionModel
-from sensaug.study.search import Arm, Case, Choice, Contest, Plan, Search, handed_over
+from sensaug.study.saved import RegressionModel
+from sensaug.study.search import Arm, Case, Choice, Contest, Plan, Search
 from sensaug.study.splits import hold_out_test, validation_folds
 
 SEGMENT = 100
 FOCUSES = (0.25,)
 RATIO_FACTORS = (0.5, 3.0)
-REAL_SHARES = (0.25, 0.5)
 # Beyond the window: a derived acceleration reaches two steps each way.
 EXTRA_GAP = 4
 MOST_SHIFT = 5
@@ -176,9 +175,11 @@ def run_regression(
     about = with_findings(data.about, findings, simulated=simulated)
     test_rows = windowed(jobs.runs(fits.test, fits.test_spans), (0, 0))
     judge = Judge(parameters, data, test_rows.targets, test_rows.source, predicted, about, unfinished)
-    by_real_data = _by_real_data(fits, search, choices, contests) if extras and parameters.tune else pd.DataFrame()
-    robustness = _robustness(fits, contests, judge) if extras else pd.DataFrame()
-    model = _model(parameters, data, fits, contests) if extras else None
+    by_real_data = (
+        errors_by_real_data(fits, search, choices, contests) if extras and parameters.tune else pd.DataFrame()
+    )
+    robustness = errors_under_faults(fits, contests, judge) if extras else pd.DataFrame()
+    model = saved_model(parameters, data, fits, contests) if extras else None
     return RegressionStudy(
         judge.overall(list(contests.values()), choices),
         judge.each(choices, copies),
@@ -255,58 +256,3 @@ def _simplest(search: Search, arm: Arm) -> Arm:
 
 def _weighted(search: Search, singles: list[Recipe], case: Case, weighting: str, ratio: float) -> Recipe:
     return Recipe.mixed({single: search.sensitivity(case, single) for single in singles}, WEIGHTINGS[weighting], ratio)
-
-
-def _by_real_data(
-    fits: Fits, search: Search, choices: dict[Case, Choice], contests: dict[str, Contest]
-) -> pd.DataFrame:
-    """The winning models' validation error with less real data: the slope says what recording more would bring."""
-    arms = [
-        (case, name, recipe)
-        for (case, _), _ in contests.values()
-        for name, recipe in [("plain", NOTHING), ("augmented", choices[case].candidate)]
-        if name == "plain" or recipe.is_synthetic
-    ]
-    requests = [(case, recipe, trial) for case, _, recipe in arms for trial in range(search.trials)]
-    errors = {share: fits.validate(requests, "Trying less real data", share) for share in REAL_SHARES}
-    errors[1.0] = [search.known[request] for request in requests]
-    return pd.DataFrame(
-        {"model": case[0], "target": case[1], "arm": name, "share": share, "error": error}
-        for share, found in errors.items()
-        for (case, name, _), error in zip(arms, np.reshape(found, (len(arms), -1)).mean(axis=1), strict=True)
-    )
-
-
-def _robustness(fits: Fits, contests: dict[str, Contest], judge: Judge) -> pd.DataFrame:
-    shown = [pair for contest in contests.values() for pair in handed_over(contest).items()]
-    wanted = [arm for _, arm in shown]
-    found = fits.final(jobs.errors_under_faults, wanted, "Testing sensor faults")
-    rows = []
-    for name, (case, arm) in shown:
-        errors, at = found[case, arm]
-        faults = {fault: values[at] for fault, values in errors[fits.parameters.metric].items()}
-        rows.append({"target": case[1], "model": case[0], "arm": name, "clean": judge.score((case, arm)), **faults})
-    return pd.DataFrame(rows)
-
-
-def _model(
-    parameters: RegressionParameters, data: Recordings, fits: Fits, contests: dict[str, Contest]
-) -> RegressionModel:
-    wanted = [pair for contest in contests.values() for pair in handed_over(contest).items()]
-    found = fits.final(jobs.fit, [arm for _, arm in wanted], "Collecting the models")
-    ensembles: dict[str, dict[str, Ensemble]] = {"plain": {}, "recommended": {}}
-    for name, ((model, target), recipe) in wanted:
-        repeats, at = found[(model, target), recipe]
-        ensembles[name][target] = Ensemble(model, recipe, [predictors[at] for predictors in repeats])
-    return RegressionModel(
-        reading=parameters.file_options(),
-        inputs=data.inputs,
-        encoder=fits.encoder,
-        step_seconds=data.step_seconds,
-        seed=parameters.seeds[0],
-        recommended=ensembles["recommended"],
-        plain=ensembles["plain"],
-        window=parameters.before_and_after,
-        fixed=fits.train.fixed.tolist(),
-        axes=fits.train.axes,
-    )
