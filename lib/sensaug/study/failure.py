@@ -105,6 +105,9 @@ class FailureStudy:
         """The augmented training rows as features, each with the method and the real row it came from."""
         return self.model.augmented_rows(self.stream, self.rounds[-1].train, self.rounds[-1].template.gap)
 
+    def _repr_html_(self) -> str:
+        return self.results.to_html(index=False)
+
     def __repr__(self) -> str:
         return f"<FailureStudy: {self.verdict.word}, because {self.verdict.reason}>"
 

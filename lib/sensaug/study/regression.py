@@ -95,6 +95,9 @@ class RegressionStudy:
         assert self.model is not None
         return self.model.augmented_rows(self.data.train, target)
 
+    def _repr_html_(self) -> str:
+        return self.results.to_html(index=False)
+
     def __repr__(self) -> str:
         return f"<RegressionStudy: {self.verdict.word}, because {self.verdict.reason}>"
 
