@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 from PIL import Image
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too, for print.
@@ -163,8 +163,8 @@ def _ticks(ax: Any, x: pd.Series, log: str) -> None:
         axis = getattr(ax, f"{name}axis")
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
         low, high = axis.get_view_interval()
-        if high < 10 * low:  # too narrow a range to hold two powers of ten
-            axis.set_major_locator(MaxNLocator(4))
+        if high < 100 * low:  # too narrow a range for powers of ten alone
+            axis.set_major_locator(MaxNLocator(4) if high < 5 * low else LogLocator(subs=(1, 2, 5)))
         axis.set_minor_formatter(NullFormatter())
     if x.dtype.kind == "f" and x.nunique() <= 5:
         ax.set_xticks(x.unique())

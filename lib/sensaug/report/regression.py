@@ -49,8 +49,12 @@ class RegressionReport(StudyPage):
             (target, name_of(winner[0][0]), recipe_text(winner[1], most=2), judge.score(rival), judge.score(winner))
             for target, (winner, rival) in self.study.contests.items()
         ]
-        columns = ["Target", "Model", "Recipe", f"Best {self.metric} without", f"{self.metric} as chosen"]
-        return self.table("choices", pd.DataFrame(rows, columns=columns), "What validation chose, and its test error.")
+        columns = ["Target", "Model", "Recipe", f"Rival's {self.metric}", f"{self.metric} as chosen"]
+        return self.table(
+            "choices",
+            pd.DataFrame(rows, columns=columns),
+            "What validation chose, with test errors. The rival is its best model without synthetic data.",
+        )
 
     def comparison(self) -> Html:
         names = self.results["model"].map(name_of) + ", " + self.results["target"]
@@ -134,7 +138,11 @@ class RegressionReport(StudyPage):
             f"Going from half the real data to all of it {'lowered' if doubling > 0 else 'raised'} the plain model's "
         )
         said += f"validation error by {percent(abs(doubling))}, so recording more "
-        said += "is likely to pay." if doubling >= self.min_gain else "of the same is unlikely to pay."
+        said += (
+            "is likely to pay, above all in conditions not yet covered."
+            if doubling >= self.min_gain
+            else "of the same is unlikely to pay."
+        )
         caption = "Validation error with only the first part of the real data. The gap between the lines is the gain."
         alt = "Error against the amount of real data, with and without synthetic data."
         return paragraph(said) + self.figure(

@@ -40,7 +40,10 @@ def synthetic_figure(page: Page, study: RegressionStudy) -> Html:
     (_, target), recipe = arms[0]
     main = Recipe((replace(max(recipe.ingredients, key=lambda one: one.share), share=1.0),), 1.0)
     start, stop = max(study.fits.train_spans, key=lambda span: span[1] - span[0])
-    rows = mixture(runs(study.fits.train, ((start, min(stop, start + MOST_POINTS)),)), (0, 0), main, 0)
+    start += max(0, stop - start - EXCERPT_ROWS) // 3
+    rows = mixture(runs(study.fits.train, ((start, min(stop, start + EXCERPT_ROWS)),)), (0, 0), main, 0)
+    if not rows.real_rows:
+        return Html()
     values = np.column_stack([rows.inputs[:], rows.targets[:, study.data.targets.index(target)]])
     real, synthetic = values[: rows.real_rows], values[rows.real_rows :]
     # The input that follows the target most closely, on the target's own axis if it has one.
@@ -49,7 +52,7 @@ def synthetic_figure(page: Page, study: RegressionStudy) -> Html:
         column for axis in train.axes if train.n_inputs + study.data.targets.index(target) in axis for column in axis
     ]
     channel = int(np.argmax(closeness + np.isin(np.arange(train.n_inputs), own)))
-    shown = np.arange(len(real))[len(real) // 3 :][:EXCERPT_ROWS]
+    shown = np.arange(len(real))
     label, time = time_axis(shown, study.data.step_seconds)
     units = study.record.about.units
     data = pd.concat(

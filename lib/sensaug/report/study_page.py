@@ -40,7 +40,7 @@ class StudyPage(Page):
         if not self.augmented:
             return f"{headline}: {reason}."
         because = "" if reason in (*EVIDENT_REASONS, *objections(self.record.about)) else f", because {reason}"
-        return f"{headline}{because}: against the best model without it, it {self._effect()}."
+        return f"{headline}{because}: against validation's best model without it, it {self._effect()}."
 
     def next_step(self, usual: str) -> str:
         """A warning that rules out "helps" comes before any advice."""

@@ -43,10 +43,10 @@ def decide(evidence: Evidence, min_gain: float) -> Verdict:
         word, reason = "hurts", BELOW_ZERO
     elif gain.high < min_gain:
         word, reason = "no_gain", f"the interval ends below {min_gain:.0%}, the least gain that matters"
-    elif evidence.objections:
-        word, reason = "unclear", evidence.objections[0]
     elif not certain:
         word, reason = "unclear", AROUND_ZERO
+    elif evidence.objections:
+        word, reason = "unclear", evidence.objections[0]
     elif gain.estimate < min_gain:
         word, reason = "unclear", f"the estimate is below {min_gain:.0%}, the least gain that matters"
     else:
