@@ -1,15 +1,17 @@
 """The report of a failure study."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 
 from sensaug.augment.oversampling import added_rows
 from sensaug.augment.recipe import NOTHING
 from sensaug.messages import counted, listed
-from sensaug.models.features import feature_names
+from sensaug.models.features import LOOKBACK, feature_names
 from sensaug.report import plots
 from sensaug.report.folders import write_csv
 from sensaug.report.markup import Html, bullets, paragraph
@@ -19,10 +21,11 @@ from sensaug.scoring.alarms import precision_recall
 from sensaug.study import failure_jobs
 from sensaug.study.failure import FailureStudy
 from sensaug.study.failure_round import CHEAP, NONE, RECOMMENDED, SINGLE_ROWS, Scored
-from sensaug.study.failure_verdict import beats_guessing
+from sensaug.study.failure_verdict import FEWEST_FAILURES, beats_guessing
 from sensaug.study.storage import save_model
 
 PER = "real failure row"
+USABLE_PRECISION = 0.1
 MOST_POINTS = 20_000
 CALIBRATION_EDGES = [0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1]
 
@@ -47,10 +50,15 @@ class FailureReport(StudyPage):
         (model, features), recipe = (self.last.rival[0], NOTHING) if keep_plain else self.last.winner
         scored = self.study.plain if keep_plain else self.chosen
         detector = f"{inline(model)} on {inline(features)}, with {recipe_text(recipe, PER, 2)}"
+        found = self.study.measures(scored)
         advice = f"Use {detector}{' (`--plain`)' * keep_plain}."
+        if found["precision"] < USABLE_PRECISION:
+            advice = (
+                f"Do not rely on a detector yet: for {detector}, only {found['precision']:.0%} of the alarmed "
+                "rows are right."
+            )
         if not beats_guessing(self.study.test_rows["failure"].to_numpy(), scored.chances):
             advice = f"Do not rely on a detector yet: on this test data, {detector}, cannot be told from guessing."
-        found = self.study.measures(scored)
         who = "The detectors chosen this way in each round" if len(self.study.rounds) > 1 else "It"
         outcome = (
             f"{who} {'warned of' if self.study.parameters.horizon else 'caught'} {found['caught']} of "
@@ -58,6 +66,8 @@ class FailureReport(StudyPage):
             f"{self.rate} that cover {found['normal_time_in_alarm']:.1%} of normal running "
             f"(average precision {found['average_precision']:.2f}; guessing gives {found['base_rate']:.3f})."
         )
+        if found["failures"] < FEWEST_FAILURES and len(self.study.rounds) == 1:
+            outcome += " Set `test_blocks: each` to score every failure."
         return self.opening(self.verdict.word, self.verdict_sentence(), self.next_step(f"{advice} {outcome}"))
 
     def comparison(self) -> Html:
@@ -100,13 +110,14 @@ class FailureReport(StudyPage):
                 name_of(case[0]),
                 name_of(case[1]),
                 recipe_text(choice.recipe, PER, 4),
-                *(search.scores(case, arm).mean() for arm in (NOTHING, choice.cheap, choice.candidate)),
+                *(gmean(search.scores(case, arm)) for arm in (NOTHING, choice.cheap, choice.candidate)),
             )
             for case, choice in self.last.choices.items()
         ]
         columns = ["Model", "Features", "Recipe", "Plain", "Best without synthetic data", "Best mixture"]
         caption = (
-            "The choices for the last block, with validation average precision. A number after IMSDA is its "
+            "The choices for the last block, with the geometric mean of validation average precision. A "
+            "number after IMSDA is its "
             "similarity threshold."
         )
         return self.table("recipes", pd.DataFrame(rows, columns=columns), caption)
@@ -177,9 +188,9 @@ class FailureReport(StudyPage):
         pair = np.resize(np.argsort(-apart, kind="stable"), 2)
         normal = features[~rows.failed]
         kinds = {"Normal": normal[:: -(-len(normal) // 400)]}
-        kinds["Synthetic failure"] = np.concatenate(
-            [features[:0], *(new for _, new, _ in added_rows(rows, recipes[0], 0))]
-        )[:2000]
+        with warnings.catch_warnings(action="ignore"):  # the study has reported these already
+            added = added_rows(rows, recipes[0], 0)
+        kinds["Synthetic failure"] = np.concatenate([features[:0], *(new for _, new, _ in added)])[:2000]
         kinds["Real failure"] = features[rows.failed][:2000]
         # With a single feature, the space keeps the two columns apart.
         x, y = names[pair[0]], f"{names[pair[1]]} "
@@ -224,7 +235,8 @@ class FailureReport(StudyPage):
             )
         else:
             split += "The last was held out as test data, and choices were made by withholding each other one in turn."
-        gap = f"Training leaves out {self.last.template.gap} rows on each side of a held-out block."
+        gap = f"Training leaves out {self.last.template.gap} rows on each side of a held-out block. "
+        gap += f"Failure rows up to {LOOKBACK} rows apart count as one failure."
         rows = [
             (block.number + 1, int(block.usable.sum()), len(set(block.failure[block.usable]) - {-1}))
             for block in blocks

@@ -53,7 +53,10 @@ class MillingSummary(Page):
         means = {
             part: self.ratios.loc[part].drop(columns=["plain", "printed"]).apply(geometric_mean) for part in EXPERIMENTS
         }
-        key_figure = f"Unseen part, default protocol: {means['unseen'].iloc[-1]:.2f} of the MSE is left"
+        key_figure = (
+            f"On the unseen part, augmentation chosen on validation data leaves {means['unseen'].iloc[-1]:.2f} of "
+            "the MSE"
+        )
         return {
             "verdict": None,
             "key_figure": key_figure,

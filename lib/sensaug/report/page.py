@@ -81,10 +81,14 @@ class Page:
             for name, value in record.parameters.items()
             if value not in (None, [], {})
         }
-        warned = listed(f"{kind} in {counted(jobs, 'job')}" for kind, jobs in record.warned.items())
+        warned = listed(
+            f"{kind.removesuffix('Warning').replace('User', '') or 'general'} notices in {counted(jobs, 'job')}"
+            for kind, jobs in record.warned.items()
+            if kind != "SkippedGroupWarning"  # a finding says this already
+        )
         work = (
             f"The computation took {record.seconds:,.0f} s: {counted(record.jobs_computed, 'job')} ran and "
-            f"{record.jobs_reused:,} came from the cache. {f'Libraries raised {warned}.' if warned else ''}"
+            f"{record.jobs_reused:,} came from the cache. {f'Libraries gave {warned}.' if warned else ''}"
         )
         checksums = pd.DataFrame(record.about.checksums.items(), columns=["Data", "SHA-256"])
         return (

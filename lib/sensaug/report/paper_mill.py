@@ -118,9 +118,7 @@ class PaperMillReport(Page):
             for kind, rows in [("Reading", slice(None)), ("Break", np.flatnonzero(table["y"]))]
         ]
         data = pd.concat(parts)
-        caption = (
-            "After the paper's Figure 1: six of the sensors, with the breaks marked. Their units are not published."
-        )
+        caption = "After the paper's Figure 1: six of the sensors, with the breaks marked. The data gives no units."
         figure = self.figure(
             "sensors", data, plots.lines(data, height=1.6, dots=["Break"]), caption, "Six sensors over a month."
         )

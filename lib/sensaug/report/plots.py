@@ -126,7 +126,7 @@ def bars(data: pd.DataFrame, *, columns: int = 2, height: float = 2.6) -> Figure
             places = part[category].map(categories.index).astype(float) + (at - (len(names) - 1) / 2) * thickness
             handles[name] = ax.barh(places, part[value], thickness, color=COLOURS[at % len(COLOURS)])
         ax.set_yticks(range(len(categories)), categories)
-        ax.set(title=title, xlabel=value, ylim=(len(categories) - 0.5, -0.5))
+        ax.set(title=title, xlabel=value, xlim=(0, 1.05 * data[value].max() or 1), ylim=(len(categories) - 0.5, -0.5))
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=rows[value].dtype.kind == "i"))
         ax.grid(axis="y", visible=False)
     _legend(figure, [handles[name] for name in names], names)

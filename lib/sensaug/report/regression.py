@@ -10,7 +10,7 @@ from sensaug.augment.recipe import COPIES, NOTHING, Recipe, Step
 from sensaug.messages import counted, listed
 from sensaug.report import plots
 from sensaug.report.folders import write_csv
-from sensaug.report.markup import Html, bullets, paragraph
+from sensaug.report.markup import Html, bullets, paragraph, tag
 from sensaug.report.signals import MOST_PANELS, predictions_figure, synthetic_figure
 from sensaug.report.study_page import StudyPage
 from sensaug.report.words import exponent_name, inline, name_of, percent, recipe_text, signed_percent
@@ -80,7 +80,13 @@ class RegressionReport(StudyPage):
             "at its usual strength (its sensitivity). The best is bold."
         )
         best = table[list(arms)].eq(table[list(arms)].max(axis=1).clip(lower=1e-9), axis=0)
-        return self.table("sensitivities", table, caption, dict.fromkeys(arms, signed_percent), best)
+        # Model and target share a cell, which leaves room for all the methods.
+        cases = [
+            tag("span", name_of(model), tag("small", target, class_="below"), class_="whole")
+            for model, target in study.choices
+        ]
+        shown = table.assign(Model=cases).drop(columns="Target")
+        return self.table("sensitivities", shown, caption, dict.fromkeys(arms, signed_percent), best, csv=table)
 
     def recipes(self) -> Html:
         choices = self.study.choices

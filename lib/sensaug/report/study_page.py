@@ -32,7 +32,7 @@ class StudyPage(Page):
         self.title = study.parameters.title or self.title
 
     def summary(self) -> dict[str, Any]:
-        key_figure = f"It {self._effect()}" if self.augmented else "Validation chose no synthetic data"
+        key_figure = f"Synthetic data {self._effect()}" if self.augmented else "Validation chose no synthetic data"
         return {"key_figure": key_figure, **self.study_summary}
 
     def verdict_sentence(self) -> str:
@@ -51,7 +51,8 @@ class StudyPage(Page):
         gain = self.verdict.gain
         verb = "lowers" if (gain.estimate >= 0) == self.lower_is_better else "raises"
         interval = f"95% interval of the gain: {span(gain.low, gain.high)}"
-        return f"{verb} the test {self.measure} by {percent(abs(gain.estimate))} ({interval})"
+        verb, size = (verb, percent(abs(gain.estimate))) if abs(gain.estimate) >= 0.01 else ("changes", "less than 1%")
+        return f"{verb} the test {self.measure} by {size} ({interval})"
 
     def gains(self, names: pd.Series, scores: dict[str, str], caption: str, tried: pd.Series) -> Html:
         """The comparison as a figure and a table. `tried` says in which rows synthetic data was chosen."""

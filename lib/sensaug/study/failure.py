@@ -223,8 +223,11 @@ def _findings(stream: Stream, rounds: list[Round], parameters: FailureParameters
     needed = max((OVERSAMPLERS[name].min_failures for name in parameters.methods), default=0)
     groups = table[stream.group_column].fillna("(none)") if stream.group_column else np.full(len(table), "the stream")
     counts = pd.Series(failed).groupby(np.asarray(groups)).sum()
-    if few := [f"{group} ({count})" for group, count in counts.items() if count < needed]:
-        text = f"Too few training failures to oversample on their own, where {counted(needed, 'row')} are needed"
+    if few := [f"{group} has {count}" for group, count in counts.items() if count < needed]:
+        text = (
+            "Some groups have too few training failures to be oversampled on their own, where "
+            f"{counted(needed, 'row')} are needed"
+        )
         findings.append(
             Finding(f"{text}: {listed(few, 12)}.", "The model still learns from these rows and scores them.")
         )

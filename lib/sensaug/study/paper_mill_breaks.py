@@ -32,8 +32,11 @@ class CaseStudy:
 def paper_mill_breaks(**parameters: Any) -> CaseStudy:
     given = checked(PaperMillParameters, parameters)
     with Runner(given.workers, given.scheduler) as run:
+        # The detectors see single rows, so gaps in time are no concern.
         stream = load_stream(
-            StreamOptions(data=given.data, label="y", failure="1", inputs=[*case.SENSORS, case.GRADE_COLUMN])
+            StreamOptions(
+                data=given.data, label="y", failure="1", max_gap="365d", inputs=[*case.SENSORS, case.GRADE_COLUMN]
+            )
         )
         table = stream.table.reset_index(drop=True).astype({case.GRADE_COLUMN: int}).assign(y=stream.failed.astype(int))
         paper_tables = {"7": case.table_7(table, run, given.grades), "9": case.table_9(table, run, given.grades)}
