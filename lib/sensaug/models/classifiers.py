@@ -30,7 +30,7 @@ CLASSIFIERS: dict[str, Model] = {
     "forest": forest(
         f"LightGBM forest on binned inputs: {FOREST_TREES} trees of at most 128 leaves",
         FOREST_TREES,
-        bins=62,
+        bins=126,
         num_leaves=128,
         min_data_in_leaf=3,
         feature_fraction_bynode=0.13,
@@ -50,7 +50,6 @@ CLASSIFIERS: dict[str, Model] = {
             "bagging_freq": 1,
             "neg_bagging_fraction": 0.3,
         },
-        bins=126,
     ),
 }
 

@@ -34,7 +34,8 @@ def forward(weights: Weights, rows: torch.Tensor, hidden_type: torch.dtype = tor
         kind = hidden_type if layer else torch.float32
         rows = torch.baddbmm(weights[f"bias_{layer}"].to(kind), rows.to(kind), weights[f"weight_{layer}"].to(kind))
         rows = rows.relu_()
-    return torch.baddbmm(weights[f"bias_{last}"], weights[f"weight_{last}"].mT, rows.float().mT)[:, 0]
+    # With one output, a matrix product and its gradient are slower than this.
+    return (rows.float() * weights[f"weight_{last}"].mT).sum(dim=2) + weights[f"bias_{last}"][:, 0]
 
 
 def predict(weights: Mapping[str, np.ndarray], rows: np.ndarray) -> np.ndarray:

@@ -45,7 +45,8 @@ def model_inputs(stream: Stream) -> pd.DataFrame:
 
 def cut_blocks(stream: Stream, count: int, horizon: Horizon) -> list[Block]:
     """Equal blocks. Their edges depend on no label, and each block's labels on no other block."""
-    table = model_inputs(stream).reset_index(drop=True)
+    # The copy joins the columns in memory, which makes every fit's encoding faster.
+    table = model_inputs(stream).reset_index(drop=True).copy()
     if len(table) < count * (MIN_BLOCK_ROWS + 2 * horizon.rows):
         raise InputError(f"The stream has only {len(table)} rows: too few to cut into {count} `blocks`.")
     blocks = []

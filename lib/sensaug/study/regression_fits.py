@@ -142,7 +142,9 @@ class Fits:
         groups: dict[tuple[str, Recipe, int], set[int]] = defaultdict(set)
         for (model, target), recipe, trial in requests:
             groups[model, recipe, trial].add(self.targets.index(target))
-        targets = {group: tuple(sorted(members)) for group, members in groups.items()}
+        # The slowest jobs go first, so that no worker is left alone with one at the end.
+        order = sorted(groups, key=lambda group: -_effort(self.models[group[0]]) * len(groups[group]))
+        targets = {group: tuple(sorted(groups[group])) for group in order}
         results = dict(zip(targets, self.run([job(*group, targets[group]) for group in targets], stage), strict=True))
         return [
             (results[model, recipe, trial], targets[model, recipe, trial].index(self.targets.index(target)))
@@ -169,6 +171,10 @@ class Fits:
                 model, steps=steps, batch_size=given.batch_size, device=given.device, precision=given.precision
             )
         return exact_forest(name) if name in FOREST_DEPTHS and given.forest == "exact" else model
+
+
+def _effort(model: Model) -> int:
+    return model.layers * model.units**2 if isinstance(model, Network) else 1
 
 
 def gain_from_doubling(curve: pd.DataFrame) -> float:
