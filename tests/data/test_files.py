@@ -63,6 +63,12 @@ def test_other_formats(name, make_run):
     assert_same(load(None, name), run)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_accent_may_first_come_after_megabytes(encoding):
+    text = "speed,mode,current\n" + "1.5,idle,2.5\n" * 200_000 + "2.5,Fräsen,3.5\n"
+    assert load(text.encode(encoding)).train[0].table["mode"].iloc[-1] == "Fräsen"
+
+
 def test_several_sheets_need_a_choice(make_run):
     with pd.ExcelWriter("runs.xlsx") as book:
         make_run(0).to_excel(book, sheet_name="Monday", index=False)

@@ -17,6 +17,10 @@ SAMPLE_ROWS = 20_000
 REMEDY = "List it under `exclude`. If it really is known before the {answer} is, list it under `trusted`."
 
 
+def is_text(values: pd.Series) -> bool:
+    return not pd.api.types.is_numeric_dtype(values.dtype)
+
+
 def discrete_columns(table: pd.DataFrame, forced: Iterable[str] = ()) -> list[str]:
     """Text, flags and numeric codes: the columns in which a value between two levels means nothing."""
     chosen = set(matching_any(forced, table.columns))
@@ -57,7 +61,7 @@ def _suspects(inputs: pd.DataFrame, trusted: Iterable[str]) -> pd.DataFrame:
 
 
 def _is_discrete(column: pd.Series) -> bool:
-    if not pd.api.types.is_numeric_dtype(column.dtype):
+    if is_text(column):
         return True
     values = column.dropna().to_numpy(dtype=float)
     if len(pd.unique(values[:1000])) > FEW_LEVELS or not 2 <= len(levels := np.sort(pd.unique(values))) <= FEW_LEVELS:
@@ -102,7 +106,7 @@ def _failure_only_level(values: pd.Series, failed: np.ndarray) -> str | None:
 
 
 def _separates(column: pd.Series, failed: np.ndarray) -> str | None:
-    if not pd.api.types.is_numeric_dtype(column.dtype):
+    if is_text(column):
         return None
     values = column.to_numpy(dtype=float)
     normal, failures = values[~failed & np.isfinite(values)], values[failed & np.isfinite(values)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from sensaug.data.about import Notes
+from sensaug.data.checks import is_text
 from sensaug.data.limits import MAX_CATEGORIES
 from sensaug.data.names import find_columns, folded, matching, matching_any
 from sensaug.data.options import FileOptions
@@ -49,10 +50,6 @@ def note_extra_columns(sheet: Sheet, first: str, expected: list[str], options: F
     for name in matching_any(options.inputs or ["*"], sheet.table.columns):
         if folded(name) not in known:
             notes.add(f"Columns that {first} lacks were left out", f"{name!r} of {sheet.name}")
-
-
-def is_text(values: pd.Series) -> bool:
-    return not pd.api.types.is_numeric_dtype(values.dtype)
 
 
 def agree_on_types(sheets: list[Sheet], options: FileOptions) -> None:

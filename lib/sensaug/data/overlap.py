@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sensaug.data.about import Notes
-from sensaug.data.columns import is_text
+from sensaug.data.checks import is_text
 from sensaug.messages import InputError
 
 STRETCH = 8

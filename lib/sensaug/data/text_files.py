@@ -6,6 +6,8 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ import pyarrow.csv
 
 from sensaug.data.about import Notes
 from sensaug.data.header import HEAD_ROWS, Header, find_header
-from sensaug.data.limits import check_bytes, check_shape
+from sensaug.data.limits import MAX_BYTES, check_bytes, check_shape
 from sensaug.data.options import FileOptions
 from sensaug.messages import InputError, counted, listed
 
@@ -30,7 +32,7 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 def read_text(path: Path, options: FileOptions, source: str, notes: Notes) -> tuple[Header, pd.DataFrame]:
     """The header, and the cells below it indexed by their row in the file."""
     with _open(path, source) as file:
-        encoding = options.encoding or _encoding(file.read(SAMPLE_BYTES), source)
+        encoding = options.encoding or _encoding(file, source)
     with _open(path, source) as file, io.TextIOWrapper(file, encoding) as text:
         lines = text.readlines(SAMPLE_BYTES)[:HEAD_ROWS]
     lines = [line.removeprefix("\N{BYTE ORDER MARK}") for line in lines]
@@ -69,7 +71,11 @@ def _open(path: Path, source: str) -> Iterator[Any]:
             yield member
 
 
-def _encoding(sample: bytes, source: str) -> str:
+def _encoding(file: Any, source: str) -> str:
+    blocks = islice(iter(partial(file.read, SAMPLE_BYTES), b""), MAX_BYTES // SAMPLE_BYTES)
+    first = next(blocks, b"")
+    # Only a block with an accent in it tells encodings apart, and the first may come late.
+    sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
     if len(sample) == SAMPLE_BYTES:
         sample = sample.rstrip(bytes(range(128, 256)))  # the cut may have split a character
     match = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sensaug.data.about import Notes
-from sensaug.data.columns import is_text
+from sensaug.data.checks import is_text
 from sensaug.data.limits import check_shape
 from sensaug.data.names import matching_any
 from sensaug.data.options import FileOptions, seconds_in

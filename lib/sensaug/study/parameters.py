@@ -14,7 +14,7 @@ from sensaug.messages import InputError, unknown_name
 from sensaug.models.classifiers import CLASSIFIERS
 from sensaug.models.features import FEATURES
 from sensaug.models.lookup import named_models
-from sensaug.models.regressors import REGRESSORS
+from sensaug.models.regressors import PAPER_MODELS, REGRESSORS
 from sensaug.scoring.metrics import METRICS
 
 MAX_FITS = 100_000
@@ -168,7 +168,7 @@ class FailureParameters(StudyParameters, StreamOptions):
 class MillingParameters(SeededParameters, NetworkParameters):
     """What the milling notebooks take."""
 
-    models: Names = Field(default=list(REGRESSORS)[:4], min_length=1, description="The models to compare.")
+    models: Names = Field(default=PAPER_MODELS, min_length=1, description="The models to compare.")
     targets: Names = Field(default=["current_*"], min_length=1, description="The currents to predict.")
     repeats: int = Field(default=3, ge=1, le=100, description="Seeds per model. The paper has 10.")
     steps: int | None = Field(default=1000, ge=10, le=1_000_000, description="Training steps of every network.")
