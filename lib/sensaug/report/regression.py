@@ -53,7 +53,8 @@ class RegressionReport(StudyPage):
         return self.table(
             "choices",
             pd.DataFrame(rows, columns=columns),
-            "What validation chose, with test errors. The rival is its best model without synthetic data.",
+            "What validation chose, with test errors. The rival is its best model without synthetic data, "
+            "which may repeat real rows.",
         )
 
     def comparison(self) -> Html:
@@ -95,7 +96,7 @@ class RegressionReport(StudyPage):
                 "Weighting": lambda case: (
                     exponent_name(choices[case].exponent) if choices[case].recipe.is_synthetic else None
                 ),
-                "Recipe": lambda case: recipe_text(choices[case].recipe, most=4),
+                "Recipe": lambda case: recipe_text(choices[case].recipe, most=99),
             }
         )
         return self.table("recipes", table, "Each model's recipe. A plus sign chains methods; a number is a strength.")

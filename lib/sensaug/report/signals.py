@@ -23,7 +23,8 @@ MOST_POINTS = 25_000
 
 
 def with_unit(name: str, units: dict[str, str]) -> str:
-    return f"{name} ({units.get(name, 'as recorded')})"
+    unit = units.get(name, "as\N{NO-BREAK SPACE}recorded")
+    return f"{name} ({unit})"
 
 
 def time_axis(rows: np.ndarray, step_seconds: float | None) -> tuple[str, np.ndarray]:
