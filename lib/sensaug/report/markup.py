@@ -10,6 +10,7 @@ import pandas as pd
 from sensaug.report.words import number
 
 SHORT_CELL = 20
+LONG_CELL = 40
 
 
 class Html:
@@ -62,10 +63,15 @@ def grid(frame: pd.DataFrame, formats: Mapping[str, Callable[[Any], "str | Html"
         for name, kind, value in zip(frame.columns, kinds, values, strict=True):
             shown = "–" if pd.isna(value) else formats.get(name, number if kind == "number" else _as_is)(value)  # noqa: RUF001
             is_best = best is not None and name in best and best[name].iloc[place]
-            unbroken = " whole" if isinstance(shown, str) and len(shown) <= SHORT_CELL else ""
-            cells.append(tag("td", tag("strong", shown) if is_best else shown, class_=kind + unbroken))
+            cells.append(tag("td", tag("strong", shown) if is_best else shown, class_=kind + _wrapping(shown)))
         rows.append(tag("tr", *cells))
     return tag("div", tag("table", tag("thead", head), tag("tbody", *rows)), class_="scroll", tabindex="0")
+
+
+def _wrapping(cell: "str | Html") -> str:
+    if isinstance(cell, Html):
+        return ""
+    return " whole" if len(cell) <= SHORT_CELL else " long" if len(cell) > LONG_CELL else ""
 
 
 def _as_is(value: Any) -> "str | Html":

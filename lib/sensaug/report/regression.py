@@ -170,7 +170,12 @@ class RegressionReport(StudyPage):
             f"{DRIFT:.0%} of it, and sensors that freeze {DROPOUT_SHARE:.0%} of the time. It plays no part in "
             "the choice."
         )
-        return self.table("robustness", table, caption, {"Model": name_of, "Arm": str.capitalize})
+        return self.table(
+            "robustness",
+            table,
+            caption,
+            {"Model": name_of, "Arm": {"plain": "Plain", "recommended": "Chosen"}.__getitem__},
+        )
 
     def learning_curves(self) -> Html:
         curves = self.study.learning_curves
