@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from sensaug.report.gallery import GalleryReport
 from sensaug.report.parameter_sets import NOTEBOOKS, cell_defaults, parameter_sets, shipped
 from sensaug.report.reference import reference
+from sensaug.study.gallery import gallery
 
 ROOT = Path(__file__).parents[2]
 SMALL_MILL = "-p models [forest_simple,network_simple] -p targets current_x -p repeats 2 -p steps 10 -p every 25"
@@ -40,8 +42,18 @@ def run(shell, name, options):
 
 
 def test_the_gallery(shell):
-    _, page = run(shell, "augmentation_gallery", "")
+    folder, page = run(shell, "augmentation_gallery", "")
     assert "Simulated data" in page and "sliders" not in page
+    assert "OutputModel" not in (folder / "report.ipynb").read_text(encoding="utf-8")  # it can hang papermill
+
+
+def test_each_slider_redraws_the_picture():
+    *controls, view = GalleryReport(gallery()).sliders().children
+    pictures = {view.value}
+    for control, value in zip(controls, ["time_warp", 0.6, 3], strict=True):
+        control.value = value
+        pictures.add(view.value)
+    assert len(pictures) == 4
 
 
 @pytest.mark.parametrize(("part", "tune", "printed"), [("known", "false", 0.22), ("unseen", "true", 0.41)])

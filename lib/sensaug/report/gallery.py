@@ -96,22 +96,27 @@ class GalleryReport(Page):
     def sliders(self) -> Any:
         """Try a method live. This needs a running kernel, so the page leaves it out."""
         import ipywidgets
-        from IPython.display import display
 
-        def show(method: str, strength: float, seed: int) -> None:
-            settings = {"strength": min(strength, METHODS[method].max_strength), "random_state": seed}
+        method = ipywidgets.Dropdown(options=[(name_of(name), name) for name in METHODS], description="Method")
+        strength = ipywidgets.FloatSlider(0.2, min=0, max=1, step=0.01, continuous_update=False, description="Strength")
+        seed = ipywidgets.IntSlider(0, min=0, max=20, continuous_update=False, description="Seed")
+        # Not an Output widget, as in `ipywidgets.interactive`: with one, papermill now and then waits for ever.
+        view = ipywidgets.HTML()
+
+        def redraw(*_: object) -> None:
+            name = method.value
+            settings = {"strength": min(strength.value, METHODS[name].max_strength), "random_state": seed.value}
             pictures = [
-                plots.lines(self._in_time(method, **settings)),
-                plots.lines(self._in_spectrum(method, **settings), log="y"),
+                plots.lines(self._in_time(name, **settings)),
+                plots.lines(self._in_spectrum(name, **settings), log="y"),
             ]
-            display(tag("div", *(tag("img", src=picture, alt=name_of(method)) for picture in pictures)))
+            images = (tag("img", src=picture, alt=name_of(name)) for picture in pictures)
+            view.value = tag("div", *images, class_="sensaug").markup
 
-        return ipywidgets.interactive(
-            show,
-            method=[(name_of(name), name) for name in METHODS],
-            strength=ipywidgets.FloatSlider(0.2, min=0, max=1, step=0.01, continuous_update=False),
-            seed=ipywidgets.IntSlider(0, min=0, max=20, continuous_update=False),
-        )
+        for control in (method, strength, seed):
+            control.observe(redraw, "value")
+        redraw()
+        return ipywidgets.VBox([method, strength, seed, view])
 
     def _in_time(self, method: str, **settings: Any) -> pd.DataFrame:
         parts = []
