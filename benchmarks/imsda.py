@@ -1,30 +1,36 @@
-"""How IMSDA's time grows with the failures, and how its two variants score on the paper-mill data.
+"""How IMSDA's time grows with the failures, and how its two variants score on real data.
 
 SENSAUG_DATA=path/to/data python benchmarks/imsda.py
 """
 
-import os
 import time
 import warnings
 from itertools import product
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
+import yaml
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
-from sensaug.augment.imsda import IMSDA, VARIANTS, SkippedGroupWarning
+from sensaug.augment.imsda import IMSDA, VARIANTS
+from sensaug.data.encoding import Encoder
+from sensaug.data.options import StreamOptions
+from sensaug.data.streams import load_stream
 from sensaug.data.windows import Windows
 from sensaug.models.base import TrainingSet
 from sensaug.models.classifiers import CLASSIFIERS
 from sensaug.models.estimators import Estimator
 from sensaug.scoring.alarms import average_precision
-from sensaug.study.paper_mill import GRADE_COLUMN, NOTHING, SENSORS
+from sensaug.study.paper_mill import NOTHING
 
-SEEDS = (0, 1, 2)
-# Ten times the failures, which is about what one pass of the published procedure adds on this data.
+PARAMS = Path(__file__).parents[1] / "params" / "failure_study"
+DATA = ("paper-mill", "secom", "ur3-stops")
+SEEDS = range(6)
+# Ten times the failures, which is about what one pass of the published procedure adds on the paper mill.
 ADDED_PER_FAILURE = 10
 DETECTORS = {**CLASSIFIERS, "exact forest": Estimator("", RandomForestClassifier(40))}
 
@@ -46,40 +52,40 @@ def growth() -> pd.DataFrame:
     return times.assign(ratio=times["seconds"] / times.groupby("sensors")["seconds"].shift())
 
 
-def variant_scores(table: pd.DataFrame) -> pd.DataFrame:
-    """All grades pooled; each of five consecutive blocks is predicted from the other four."""
-    X, y = table[[*SENSORS, GRADE_COLUMN]], table["y"]
-    rows = []
-    for arm, seed in product((NOTHING, *VARIANTS), SEEDS):
-        scores = {name: [] for name in DETECTORS}
-        for train, test in KFold(5).split(X):
-            X_train, y_train = X.iloc[train], y.iloc[train]
-            if arm != NOTHING:
-                wanted = {1: (1 + ADDED_PER_FAILURE) * y_train.sum()}
-                sampler = IMSDA(sampling_strategy=wanted, variant=arm, group=GRADE_COLUMN, random_state=seed)
-                X_train, y_train = sampler.fit_resample(X_train, y_train)
-            data = TrainingSet(Windows.of_rows(X_train[SENSORS]), y_train.to_numpy("f4")[:, None], seed, len(train))
-            for name, detector in DETECTORS.items():
-                scores[name].append(detector.fit([data])[0][0].predict(X.iloc[test][SENSORS].to_numpy("f4")))
-        rows += [
-            (name, arm, average_precision(y.to_numpy() == 1, np.concatenate(found))) for name, found in scores.items()
-        ]
-    per_seed = pd.DataFrame(rows, columns=["detector", "arm", "average precision"])
-    return per_seed.groupby(["detector", "arm"]).agg(["mean", "min", "max"])
+def variant_scores(name: str, arm: str, seed: int) -> list[tuple]:
+    """Single rows, all groups pooled; each of five consecutive blocks is predicted from the other four."""
+    warnings.simplefilter("ignore")
+    given = yaml.safe_load((PARAMS / f"{name}.yaml").read_text())
+    stream = load_stream(StreamOptions(**{key: given[key] for key in given.keys() & StreamOptions.model_fields.keys()}))
+    table, failed = stream.table[stream.known], stream.failed[stream.known]
+    groups = pd.factorize(stream.group)[0][stream.known] if stream.group_column else np.zeros(len(table))
+    scores = {detector: [] for detector in DETECTORS}
+    for train, test in KFold(5).split(table):
+        rows = Encoder.fit(table.iloc[train]).encode(table, [0])
+        X, y = np.column_stack([rows, groups])[train], 1 * failed[train]
+        if arm != NOTHING:
+            wanted = {1: (1 + ADDED_PER_FAILURE) * y.sum()}
+            X, y = IMSDA(sampling_strategy=wanted, variant=arm, group=rows.shape[1], random_state=seed).fit_resample(
+                X, y
+            )
+        data = TrainingSet(Windows.of_rows(X[:, :-1]), y[:, None].astype(np.float32), seed, len(train))
+        for detector, model in DETECTORS.items():
+            scores[detector].append(model.fit([data])[0][0].predict(rows[test]))
+    return [(name, one, arm, seed, average_precision(failed, np.concatenate(found))) for one, found in scores.items()]
 
 
 def main() -> None:
     print("CPU seconds to triple the failures. Linear growth is a ratio of 10.")
     print(growth().round(3).to_string(index=False, na_rep=""))
-    archive = Path(os.environ.get("SENSAUG_DATA", "."), "paper-mill", "data.zip")
-    if not archive.is_file():
-        print(f"\nThe variants were not compared: {archive} is missing. Point SENSAUG_DATA at the data sets.")
-        return
-    print(f"\nPaper mill, time blocks, {ADDED_PER_FAILURE} rows added per failure, over {len(SEEDS)} seeds.")
-    print(variant_scores(pd.read_csv(archive)).round(3).to_string())
+    jobs = (joblib.delayed(variant_scores)(*job) for job in product(DATA, (NOTHING, *VARIANTS), SEEDS))
+    rows = [row for found in joblib.Parallel(-1)(jobs) for row in found]
+    scores = pd.DataFrame(rows).set_index([0, 1, 2, 3])[4].unstack(2).rename_axis(["data", "detector", "seed"])
+    ahead = (scores["standardised"] - scores["published"]).groupby(["data", "detector"])
+    table = scores.groupby(["data", "detector"]).mean().assign(ahead=ahead.mean(), standard_error=ahead.sem())
+    print(f"\nAverage precision, {ADDED_PER_FAILURE} rows added per failure, over {len(SEEDS)} seeds.")
+    print(table.round(3).to_string(), table.mean().drop("standard_error").round(3).to_string(), sep="\n")
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", SkippedGroupWarning)
     with threadpool_limits(1):
         main()

@@ -1,5 +1,6 @@
 """Prints the figures of docs/results.md, with 95% intervals. After `sensaug report --all`, most fits are cached."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from sensaug.scoring.intervals import paired_gain
 from sensaug.scoring.metrics import mse
 from sensaug.study.failure_verdict import failure_blocks
 from sensaug.study.milling import milling_experiments
+from sensaug.study.regression import run_regression
+from sensaug.study.regression_jobs import predictions
+from sensaug.study.runner import Runner
 
 PARAMS = Path(__file__).parents[1] / "params"
 STRETCHES = 12
@@ -62,52 +66,69 @@ def ratio(studies, models, recipe_of):
     return interval(log_ratio, np.concatenate(blocks), studies[0].parameters.repeats)
 
 
-def ablation(studies):
-    """The validation error that is left as each addition comes in. The same data chose them, so this flatters."""
-    rows = []
+def stages(study, case):
+    """The recipes that the search had tried, as each addition comes in."""
+    search, choice = study.search, study.choices[case]
+    finished = [recipe for one, recipe, trial in search.known if one == case and trial == search.trials - 1]
+    tried = [one for one in finished if one.is_synthetic]
+    lone = [one for one in tried if len(one.ingredients) == 1 and one.ratio == 1 and not one.focus]
+    return {
+        "the best of the paper's five methods": [
+            one for one in study.singles if one.ingredients[0].name in PAPER_METHODS
+        ],
+        "and the four methods for machines": study.singles,
+        "and other strengths, and by segment": [one for one in lone if len(one.ingredients[0].steps) == 1],
+        "and chains": lone,
+        "and mixtures, at the best exponent": [*lone, *choice.by_exponent.values()],
+        "and other ratios": [*lone, *choice.by_exponent.values(), *choice.by_ratio.values()],
+        "and weighting by segment": tried,
+    }
+
+
+def pick(stage, study, case):
+    best = study.search.ranked(case, stages(study, case)[stage])[0]
+    return best if study.search.clearly_better((case, best), (case, NOTHING)) else NOTHING
+
+
+def ablation(studies, models, run):
+    """Validation picks a recipe from each stage's candidates, and the test data scores that pick."""
+    names = list(stages(studies[0], next(iter(studies[0].choices))))
     for study in studies:
-        search = study.search
-        for case, choice in study.choices.items():
-            tried = [recipe for (one, recipe, trial) in search.known if one == case and trial == search.trials - 1]
-            lone = [
-                one
-                for one in tried
-                if len(one.ingredients) == 1 and one.ratio == 1 and one.is_synthetic and not one.focus
-            ]
-            unchained = [one for one in lone if len(one.ingredients[0].steps) == 1]
-            stages = {
-                "the best of the paper's five methods": [
-                    one for one in study.singles if one.ingredients[0].name in PAPER_METHODS
-                ],
-                "with the four methods for machines": study.singles,
-                "with other strengths, and by segment": unchained,
-                "with chains": lone,
-                "with mixtures, at the best exponent": [*lone, *choice.by_exponent.values()],
-                "with other ratios": [*lone, *choice.by_exponent.values(), *choice.by_ratio.values()],
-                "with weighting by segment": [one for one in tried if one.is_synthetic],
-            }
-            base = (case, NOTHING)
-            rows.append(
-                {
-                    name: max(search.advantage((case, one), base).mean() for one in [NOTHING, *some])
-                    for name, some in stages.items()
-                }
-            )
-    return np.exp(-pd.DataFrame(rows).mean()).round(2)
+        study.fits.run = run
+        arms = [(case, pick(stage, study, case)) for case in study.choices for stage in names]
+        unscored = [arm for arm in arms if arm not in study.judge.predicted]
+        for arm, (found, at) in study.fits.final(predictions, unscored, "Ablation").items():
+            study.judge.predicted.setdefault(arm, found[:, :, at])
+    for stage in names:
+        advantages = [
+            study.search.advantage((case, pick(stage, study, case)), (case, NOTHING)).mean()
+            for study in studies
+            for case in study.choices
+        ]
+        on_test = ratio(studies, models, partial(pick, stage))
+        print(f"{stage}: validation {np.exp(-np.mean(advantages)):.2f}, test {on_test}", flush=True)
+
+
+def print_errors(name, study):
+    for model in study.fits.models:
+        errors = [f"{error(study, model, arm):.3f}" for arm in (plain, chosen)]
+        print(name, model, "MSE", " to ".join(errors), ratio([study], [model], chosen), flush=True)
 
 
 def milling():
     experiments, _ = milling_experiments()
     for one in experiments:
-        for model in one.searched.fits.models:
-            errors = [f"{error(one.searched, model, arm):.3f}" for arm in (plain, chosen)]
-            print(one.part, one.machine, model, "MSE", " to ".join(errors), ratio([one.searched], [model], chosen))
+        print_errors(f"{one.part} {one.machine}", one.searched)
     unseen = [one for one in experiments if one.part == "unseen"]
     models = list(unseen[0].searched.fits.models)
     print("unseen, paper protocol:", ratio([one.paper["mse"] for one in unseen], models, quadratic))
     print("unseen, the paper's five methods:", ratio([one.held_out for one in unseen], models, quadratic))
     print("unseen, our search:", ratio([one.searched for one in unseen], models, chosen))
-    print(ablation([one.searched for one in unseen]).to_string())
+    with Runner() as run:
+        ablation([one.searched for one in unseen], models, run)
+        for one in unseen:
+            others = one.searched.parameters.model_copy(update={"models": ["boosting", "lstm"], "tune": False})
+            print_errors(f"unseen {one.machine}, without the search,", run_regression(others, run, extras=False))
     shares = [
         (step.method, ingredient.share)
         for one in unseen
@@ -135,6 +156,6 @@ def paper_mill(name):
 
 
 if __name__ == "__main__":
-    milling()
     paper_mill("paper-mill")
     paper_mill("paper-mill-warning")
+    milling()
