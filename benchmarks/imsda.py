@@ -80,10 +80,12 @@ def main() -> None:
     jobs = (joblib.delayed(variant_scores)(*job) for job in product(DATA, (NOTHING, *VARIANTS), SEEDS))
     rows = [row for found in joblib.Parallel(-1)(jobs) for row in found]
     scores = pd.DataFrame(rows).set_index([0, 1, 2, 3])[4].unstack(2).rename_axis(["data", "detector", "seed"])
-    ahead = (scores["standardised"] - scores["published"]).groupby(["data", "detector"])
+    lead = scores["standardised"] - scores["published"]
+    ahead, overall = lead.groupby(["data", "detector"]), lead.groupby("seed").mean()
     table = scores.groupby(["data", "detector"]).mean().assign(ahead=ahead.mean(), standard_error=ahead.sem())
     print(f"\nAverage precision, {ADDED_PER_FAILURE} rows added per failure, over {len(SEEDS)} seeds.")
     print(table.round(3).to_string(), table.mean().drop("standard_error").round(3).to_string(), sep="\n")
+    print(f"The default leads by {overall.mean():.4f}, with a standard error of {overall.sem():.4f} over the seeds.")
 
 
 if __name__ == "__main__":

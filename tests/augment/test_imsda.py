@@ -113,18 +113,44 @@ def test_part_of_a_pass_is_spread_over_failures_and_ranks():
     assert origin["rank"].nunique() > 5
 
 
-@pytest.mark.parametrize(("variant", "first"), [("standardised", 200), ("published", 201)])
-def test_each_row_is_its_real_row_rebuilt_at_its_rank(variant, first):
+def test_a_published_row_is_its_real_row_rebuilt_at_its_rank():
     X, y = stream()
-    sampler = IMSDA(variant=variant, passes=1, threshold=0.7)
+    sampler = IMSDA(variant="published", passes=1, threshold=0.7)
     synthetic = sampler.fit_resample(X, y)[0][len(X) :]
-    assert set(sampler.origin_["row"]) == set(range(first, 220))
+    assert set(sampler.origin_["row"]) == set(range(201, 220))
     for rank, rows in sampler.origin_.groupby("rank"):
-        expected = reconstruct(X[first:], rank, standardise=variant == "standardised")
-        np.testing.assert_allclose(synthetic[rows.index], expected.loc[rows["row"] - first])
+        np.testing.assert_allclose(synthetic[rows.index], reconstruct(X[201:], rank).loc[rows["row"] - 201])
     weakest = sampler.similarity_tables_[None][0].min()
     lowest = sampler.origin_["rank"].min()
     assert weakest.loc[lowest - 1] < 0.7 <= weakest.loc[lowest:].min()
+
+
+def test_a_default_row_takes_half_of_the_passing_sensors_from_its_rank():
+    X, y = stream(failures=12, sensors=200)
+    block = X[200:]
+    sampler = IMSDA(passes=1, threshold=0.7)
+    synthetic = sampler.fit_resample(X, y)[0][len(X) :]
+    assert set(sampler.origin_["row"]) == set(range(200, 212))
+    assert set(sampler.origin_["rank"]) == set(range(1, 11))
+    passing = similarity_table(block, standardise=True) >= 0.7
+    assert 0 < passing[1].sum() < 200
+    for rank, rows in sampler.origin_.groupby("rank"):
+        rebuilt = reconstruct(block, rank, standardise=True).to_numpy().clip(block.min(axis=0), block.max(axis=0))
+        new, changed = synthetic[rows.index], synthetic[rows.index] != X[rows["row"]]
+        np.testing.assert_allclose(new[changed], rebuilt[rows["row"] - 200][changed])
+        assert not changed[:, ~passing[rank]].any()
+        assert 0.35 < changed[:, passing[rank]].mean() < 0.6
+
+
+def test_default_stays_within_the_range_of_neighbouring_failures():
+    X, y = stream(failures=100, normal=3000)
+    X[y == 1] += np.arange(100)[:, None]
+    sampler = IMSDA()
+    synthetic = sampler.fit_resample(X, y)[0][len(X) :]
+    assert sampler.origin_["pass"].max() > 1
+    for row, rows in sampler.origin_.groupby("row"):
+        near = X[3000:].take(np.arange(-15, 16) + row - 3000, axis=0, mode="wrap")
+        assert ((near.min(axis=0) <= synthetic[rows.index]) & (synthetic[rows.index] <= near.max(axis=0))).all()
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.95])
@@ -137,18 +163,12 @@ def test_new_rows_at_every_size(failures, sensors, threshold):
     assert sampler.n_copies_ == repeats(X_all) == 0
 
 
-def test_sensors_below_the_threshold_stay_real_when_no_rank_passes():
-    X, y = stream(failures=3, sensors=600)
-    synthetic = IMSDA(passes=1, threshold=0.8).fit_resample(X, y)[0][len(X) :]
-    assert pd.DataFrame(synthetic).corrwith(pd.DataFrame(X[-3:])).min() >= 0.8
-    assert 0 < (synthetic == X[-3:]).all(axis=0).sum() < 600
-
-
 def test_copies_make_up_what_the_data_cannot_give():
     sampler = IMSDA()
-    X_all, y_all = sampler.fit_resample(*stream(failures=3))
+    X_all, y_all = sampler.fit_resample(*stream(failures=3, sensors=3))
     assert y_all.sum() == 200
-    assert sampler.n_copies_ == repeats(X_all) == 194
+    # Each of three failures has one rank below full, and seven ways to take some of three sensors from it.
+    assert 197 - 3 * 7 <= sampler.n_copies_ == repeats(X_all) < 197
 
 
 def test_identical_failures_give_only_copies():

@@ -27,8 +27,8 @@ class SkippedGroupWarning(UserWarning):
 class IMSDA(BaseOverSampler):
     """Imbalanced multi-sensor stream data augmentation, as an imbalanced-learn sampler.
 
-    Failure rows are cut into blocks, and each block is rebuilt from its strongest singular values at every rank at
-    which all sensors still follow their real values. The first pass takes consecutive blocks; later ones draw others.
+    Failure rows are cut into blocks, and each block is rebuilt from its strongest singular values, as far as the
+    sensors still follow their real values. The first pass takes consecutive blocks; later ones draw others.
 
     Parameters
     ----------
@@ -43,16 +43,18 @@ class IMSDA(BaseOverSampler):
         The least correlation between a sensor's real and rebuilt values in a block.
     variant : "standardised" or "published"
         "published" is the paper's procedure: unscaled blocks with fewer rows than sensors, less their first row,
-        up to full rank, which is a copy. "standardised" scales each sensor by the group's failures, uses every
-        row and stops below full rank. Where no rank passes the threshold in all sensors, it takes the rank just
-        below full and leaves the sensors that fail at their real values.
+        at the ranks that pass the threshold in all sensors, up to full rank, which is a copy. "standardised" scales
+        each sensor by the group's failures and rebuilds up to 16 neighbouring failures at every rank below full.
+        A new row takes a random half of the sensors that pass the threshold at its rank from the rebuilt block,
+        within the block's real range, and the others from its real row.
     group : column name or position, optional
         Each value of this column, such as a product grade, is augmented on its own.
     categorical : column names or positions, optional
         Numeric codes to carry over from the real row. Text, dates, categories, on/off flags (two values in all of X),
         constant sensors and empty or infinite cells are carried over without being named.
     random_state : int or RandomState, optional
-        Draws the later blocks and the part of a pass that is kept. None means 0, so results always repeat.
+        Draws the later blocks, the rebuilt sensors and the part of a pass that is kept. None means 0, so results
+        always repeat.
 
     Attributes
     ----------

@@ -12,8 +12,10 @@ from sensaug.augment.low_rank import Decomposition, spread
 
 # Two rows can only be rebuilt as themselves.
 MIN_FAILURES = 3
-# An SVD costs more than linear time in its rows, so the default variant bounds them.
-MAX_BLOCK_ROWS = 128
+# The default variant's blocks are short, so that in a drifting stream a failure is rebuilt from those like it.
+MAX_BLOCK_ROWS = 16
+# Rebuilding every sensor pulls all new rows towards their mean, which a detector then takes for a sign of failure.
+REBUILT_SHARE = 0.5
 # After this many passes in a row without a new row, a group is taken to have no more to give.
 MAX_BARREN_PASSES = 20
 
@@ -72,28 +74,28 @@ class GroupRun:
         return made
 
     def _draw_blocks(self) -> list[np.ndarray]:
-        """Random blocks that cover the failures. Their size varies too, or a small group would have only one."""
-        largest = min(len(self.real), self.most_rows)
+        """Other blocks that cover the failures. Their size varies too, or a small group would have only one."""
+        total = len(self.real)
+        largest = min(total, self.most_rows)
         size = self.random.integers(min(max(largest // 2, MIN_FAILURES), largest), largest + 1)
+        if self.published:
+            order = self.random.permutation(total)
+        else:
+            order = np.roll(np.arange(total), self.random.integers(total))
         # The last block is filled up from the first.
-        blocks = np.resize(self.random.permutation(len(self.real)), (ceil(len(self.real) / size), size))
-        return list(np.sort(blocks, axis=1))
+        return list(np.sort(np.resize(order, (ceil(total / size), size)), axis=1))
 
     def _decompose(self, blocks: list[np.ndarray]) -> list[_Block]:
-        """Each block with its SVD and the ranks that pass the threshold."""
+        """Each block with its SVD and the ranks to rebuild it at."""
         if self.real.shape[1] == 0:
             return []
         if self.published:
             parts = [(members[1:], Decomposition(self.filled[members[1:]])) for members in blocks if len(members) > 1]
             lowest = max(svd.lowest_rank(self.threshold) for _, svd in parts)
             return [_Block(members, svd, range(lowest, svd.full_rank + 1)) for members, svd in parts]
-        decomposed = []
-        for members in blocks:
-            svd = Decomposition(self.filled[members], self.scale)
-            # Among hundreds of sensors some always fail. They must not veto the block, so one rank is always kept.
-            lowest = min(svd.lowest_rank(self.threshold), svd.full_rank - 1)
-            decomposed.append(_Block(members, svd, range(max(lowest, 1), svd.full_rank)))
-        return decomposed
+        # Among hundreds of sensors some always fail the threshold. They stay real, and do not veto the rank.
+        parts = [(members, Decomposition(self.filled[members], self.scale)) for members in blocks]
+        return [_Block(members, svd, range(1, svd.full_rank)) for members, svd in parts]
 
     def _one_pass(self, blocks: list[_Block], number: int) -> Iterator[Row]:
         """The rows of a pass, built in rounds of one per failure, so that stopping early favours no failure or rank."""
@@ -103,7 +105,7 @@ class GroupRun:
             due = [(block, ranks[turn]) for block, ranks in zip(blocks, turns, strict=True) if turn < len(ranks)]
             members = np.concatenate([block.members for block, _ in due])
             ranks = np.concatenate([ranks for _, ranks in due])
-            rebuilt = np.vstack([block.decomposition.rebuild(ranks, self.threshold) for block, ranks in due])
+            rebuilt = np.vstack([self._rebuild(block.decomposition, ranks) for block, ranks in due])
             readings = np.where(self.present[members], rebuilt, self.real[members]).astype(self.real.dtype)
             fingerprints = self._fingerprints(readings)
             # A failure that is in two blocks still gets one turn.
@@ -113,6 +115,13 @@ class GroupRun:
                 self.seen.add(fingerprints[at])
                 if keep_copies or not is_copy:
                     yield Row(readings[at], self.rows[members[at]], ranks[at], number, is_copy)
+
+    def _rebuild(self, svd: Decomposition, ranks: np.ndarray) -> np.ndarray:
+        rebuilt = svd.rebuild(ranks, self.threshold)
+        if self.published:
+            return rebuilt
+        in_range = rebuilt.clip(svd.block.min(axis=0), svd.block.max(axis=0))
+        return np.where(self.random.random(rebuilt.shape) < REBUILT_SHARE, in_range, svd.block)
 
     def _fingerprints(self, readings: np.ndarray) -> list[int]:
         """A hash per row, the same for rows that differ only by rounding error."""
