@@ -80,8 +80,8 @@ class GalleryReport(Page):
         )
         table = similarity.add_prefix("Rank ").rename_axis(index="Sensor", columns=None)
         caption = (
-            "Each sensor's correlation with its rebuilt values, for simulated failures. A new row takes one rank "
-            "below full, and a random half of the sensors that reach the threshold there. The others stay real."
+            "Each sensor's correlation with its rebuilt values, for simulated failures. Every rank below full gives "
+            "new rows, in which a random half of the sensors that reach the threshold are rebuilt and the others real."
         )
         return self.table(
             "similarity", table.reset_index(), caption, dict.fromkeys(table, "{:.2f}".format)

@@ -60,7 +60,8 @@ def signed_percent(share: float) -> str:
 
 
 def span(low: float, high: float) -> str:
-    return f"{signed_percent(low)} to {signed_percent(high)}"
+    """An end near zero keeps its sign, because the verdict turns on it."""
+    return " to ".join(f"{end:+.1%}" if 0 < abs(end) < 0.005 else signed_percent(end) for end in (low, high))
 
 
 def with_interval(gain: Gain) -> str:
