@@ -14,7 +14,7 @@ from sensaug.augment.low_rank import Decomposition, spread
 MIN_FAILURES = 3
 # The default variant's blocks are short, so that in a drifting stream a failure is rebuilt from those like it.
 MAX_BLOCK_ROWS = 16
-# Rebuilding every sensor pulls all new rows towards their mean, which a detector then takes for a sign of failure.
+# Rebuilding every sensor pulls all new rows towards their mean, which a detector can take for a sign of failure.
 REBUILT_SHARE = 0.5
 # After this many passes in a row without a new row, a group is taken to have no more to give.
 MAX_BARREN_PASSES = 20
