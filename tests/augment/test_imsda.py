@@ -163,12 +163,18 @@ def test_new_rows_at_every_size(failures, sensors, threshold):
     assert sampler.n_copies_ == repeats(X_all) == 0
 
 
+def test_sensors_below_the_threshold_stay_real_when_no_rank_passes():
+    X, y = stream(failures=3, sensors=600)
+    synthetic = IMSDA(passes=1, threshold=0.8).fit_resample(X, y)[0][len(X) :]
+    assert pd.DataFrame(synthetic).corrwith(pd.DataFrame(X[-3:])).min() >= 0.8
+    assert 0 < (synthetic == X[-3:]).all(axis=0).sum() < 600
+
+
 def test_copies_make_up_what_the_data_cannot_give():
     sampler = IMSDA()
     X_all, y_all = sampler.fit_resample(*stream(failures=3, sensors=3))
     assert y_all.sum() == 200
-    # Each of three failures has one rank below full, and seven ways to take some of three sensors from it.
-    assert 197 - 3 * 7 <= sampler.n_copies_ == repeats(X_all) < 197
+    assert sampler.n_copies_ == repeats(X_all) == 191
 
 
 def test_identical_failures_give_only_copies():
