@@ -1,0 +1,1 @@
+"""Transformers: encoding, alignment, windows and memory."""

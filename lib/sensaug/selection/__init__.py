@@ -1,0 +1,1 @@
+"""Splitting, scoring arms, and the search for a recipe."""
