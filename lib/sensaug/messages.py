@@ -40,3 +40,7 @@ def listed(items: Iterable[object], most: int = 6) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class DataWarning(UserWarning):
+    """Something about new data that makes its predictions less sure."""
