@@ -1,17 +1,16 @@
 """Fast forests and gradient boosting, on LightGBM."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sensaug.data.windows import Windows
-from sensaug.models.base import Predictor, TrainingSet
+from sensaug.messages import InputError
+from sensaug.models.scaling import some_rows
 
-# The share of distinct rows in a bootstrap sample, which LightGBM can only imitate by drawing without replacement.
-BOOTSTRAP_SHARE = 0.632
+# 0.632 is the share of distinct rows in a bootstrap sample, which LightGBM can only imitate without replacement.
+FOREST = {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.632, "min_data_in_leaf": 1}
 BINNING_ROWS = 50_000
 COMMON = {
     "verbose": -1,
@@ -25,60 +24,74 @@ COMMON = {
 }
 
 
-@dataclass(frozen=True)
-class TreePredictor:
-    text: str  # LightGBM's own model format
+class Trees(BaseEstimator):
+    """`trees` trees with LightGBM's `settings`, on inputs cut into at most `bins` bins that all targets share."""
 
-    def predict(self, rows: np.ndarray) -> np.ndarray:
-        import lightgbm
+    def __init__(
+        self, trees: int = 100, settings: dict[str, Any] | None = None, bins: int = 254, random_state: int | None = None
+    ) -> None:
+        self.trees = trees
+        self.settings = settings
+        self.bins = bins
+        self.random_state = random_state
 
-        return np.asarray(lightgbm.Booster(model_str=self.text).predict(rows, num_threads=1))
-
-    def save(self, stem: Path) -> Path:
-        path = stem.with_suffix(".txt")
-        path.write_bytes(self.text.encode())
-        return path
-
-
-@dataclass(frozen=True)
-class Trees:
-    description: str
-    trees: int
-    settings: dict[str, Any]
-    bins: int = 254
-
-    def fit(self, repeats: Iterable[TrainingSet]) -> list[list[Predictor]]:
-        return [self._fit_targets(repeat) for repeat in repeats]
-
-    def _fit_targets(self, data: TrainingSet) -> list[Predictor]:
-        import lightgbm
-
-        settings = {**COMMON, **self.settings, "seed": data.seed}
-        if len(data.inputs) < 10:
+    def _grow(self, X: np.ndarray, targets: np.ndarray, weights: Any) -> list[str]:
+        lightgbm = _lightgbm()
+        settings = {**COMMON, **(self.settings or {}), "seed": self.random_state or 0}
+        if len(X) < 10:
             settings["bagging_fraction"] = 0.99
-        edges = lightgbm.Dataset(bin_centres(data.inputs, self.bins), params=settings)
-        targets = np.ascontiguousarray(data.targets.T)
-        binned = lightgbm.Dataset(
-            _batched(data.inputs), targets[0], weight=data.weights, reference=edges, params=settings
-        ).construct()
+        edges = lightgbm.Dataset(bin_centres(X, self.bins), params=settings)
+        binned = lightgbm.Dataset(X, np.zeros(len(X)), weight=weights, reference=edges, params=settings).construct()
         return [
-            TreePredictor(lightgbm.train(settings, binned.set_label(target), self.trees).model_to_string())
-            for target in targets
+            lightgbm.train(settings, binned.set_label(target), self.trees, keep_training_booster=True).model_to_string()
+            for target in np.ascontiguousarray(targets.T, dtype=np.float32)
         ]
 
+    def _outputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float32, reset=False)
+        return np.column_stack([_lightgbm().Booster(model_str=text).predict(X, num_threads=1) for text in self.texts_])
 
-def forest(description: str, trees: int, bins: int = 254, **settings: Any) -> Trees:
-    bagging = {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": BOOTSTRAP_SHARE, "min_data_in_leaf": 1}
-    return Trees(description, trees, bagging | settings, bins)
+
+class TreeRegressor(MultiOutputMixin, RegressorMixin, Trees):
+    """Fitted: `texts_`, a LightGBM model per target of its departure from `centres_`."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float32, multi_output=True, y_numeric=True)
+        # A LightGBM forest that finds nothing to split on predicts 0, not the mean.
+        self.centres_ = np.asarray(np.average(y.astype(float), axis=0, weights=sample_weight))
+        self.texts_ = self._grow(X, (y - self.centres_).reshape(len(y), -1), sample_weight)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._outputs(X).reshape(-1, *self.centres_.shape) + self.centres_
 
 
-def bin_centres(inputs: Windows, bins: int) -> np.ndarray:
+class TreeClassifier(ClassifierMixin, Trees):
+    """For labels 0 and 1. Without the objective `binary` in `settings`, a leaf holds its share of ones."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float32)
+        self.classes_ = np.array([0, 1])
+        self.texts_ = self._grow(X, y[:, None], sample_weight)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        chance = self._outputs(X).clip(0, 1)
+        return np.hstack([1 - chance, chance])
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.predict_proba(X).argmax(axis=1)
+
+
+def bin_centres(X: np.ndarray, bins: int) -> np.ndarray:
     """Values per column for LightGBM to make one bin each of.
 
     Its own equal-count bins lump a signal's rare spikes together. Equal steps in the cube root of the gaps between
     sorted values lie between equal counts and equal widths, and keep the spikes apart.
     """
-    ordered = np.sort(inputs[:: -(-len(inputs) // BINNING_ROWS)].T, axis=1)
+    # With the extremes, even an input that is on in a single row gets a bin for it.
+    ordered = np.sort(np.vstack([X[some_rows(len(X), BINNING_ROWS)], X.min(axis=0), X.max(axis=0)]).T, axis=1)
     travelled = np.cumsum(np.cbrt(np.diff(ordered, axis=1, prepend=ordered[:, :1])), axis=1, dtype=float)
     marks = np.linspace(0, 1, bins)
     return np.column_stack(
@@ -86,15 +99,12 @@ def bin_centres(inputs: Windows, bins: int) -> np.ndarray:
     )
 
 
-def _batched(inputs: Windows) -> Any:
-    """Hand LightGBM the windows a batch at a time, so that they never all exist as floats."""
-    import lightgbm
-
-    class Batches(lightgbm.Sequence):
-        def __len__(self) -> int:
-            return len(inputs)
-
-        def __getitem__(self, rows: Any) -> np.ndarray:
-            return inputs[rows]
-
-    return Batches()
+def _lightgbm() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise InputError(
+            f"LightGBM needs the system's OpenMP library, and could not load: {error}. Install it with "
+            "`brew install libomp` on macOS, or `apt-get install libgomp1` on Debian and Ubuntu."
+        ) from None
+    return lightgbm
