@@ -1,1 +1,0 @@
-"""Splits, the two studies, and running and caching their fits."""
