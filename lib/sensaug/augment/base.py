@@ -1,83 +1,141 @@
-"""What every augmentation shares: checking the input, keeping categories intact, and returning what came in."""
+"""The three kinds of sampler: any sampler, a method that changes signals, and a method that adds failures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, clone
 
-from sensaug.data.checks import discrete_columns
-from sensaug.messages import InputError, unknown_name
+from sensaug.augment.columns import as_numbers, fixed_columns, from_numbers, named
+from sensaug.augment.rows import (
+    Rows,
+    as_given,
+    as_tables,
+    index_in_runs,
+    is_labelled,
+    numbered,
+    run_numbers,
+    stacked,
+    whole_pieces,
+)
+from sensaug.augment.signals import Signals, joined
+from sensaug.data.index import runs
+from sensaug.features.names import readings
+from sensaug.messages import InputError
 
 KNOTS = 4
 CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
+# However few rows are wanted, they come from this many runs, or from all.
+MIN_RUNS = 32
+MAX_EMPTY_PASSES = 20
 
 
-@dataclass(frozen=True)
-class Signals:
-    """One gap-free recording as numbers: a row per step, the inputs and then the targets."""
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Estimator(BaseEstimator):
+    """Every subclass is a dataclass: its annotated attributes are its parameters, unless it has an `__init__`."""
 
-    values: np.ndarray
-    n_inputs: int
-    fixed: np.ndarray  # per column: a category or a stuck sensor, whose values may move in time but never change
-    source: np.ndarray  # per row: the real row it descends from
-    axes: tuple[tuple[int, ...], ...] = ()  # the columns of each machine axis
-
-    @property
-    def free_inputs(self) -> np.ndarray:
-        return ~self.fixed & (np.arange(len(self.fixed)) < self.n_inputs)
-
-    def rows(self, index: np.ndarray) -> "Signals":
-        return replace(self, values=self.values.take(index, axis=0), source=self.source[index])
-
-    def at(self, positions: np.ndarray) -> "Signals":
-        """Read all columns at the same fractional row positions, so that inputs and targets stay aligned."""
-        below = positions.astype(np.intp)
-        share = (positions - below).astype(self.values.dtype)
-        start = self.values.take(below, axis=0)
-        values = self.values.take(below + (share > 0), axis=0)
-        values -= start
-        values *= share[:, None]
-        values += start
-        nearest = below + (share > 0.5)
-        if self.fixed.any():
-            values[:, self.fixed] = self.values[:, self.fixed][nearest]
-        return replace(self, values=values, source=self.source[nearest])
-
-    def scaled(self, factors: np.ndarray, columns: np.ndarray) -> "Signals":
-        values = self.values * factors
-        for column in np.flatnonzero(~columns):
-            values[:, column] = self.values[:, column]
-        return replace(self, values=values)
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Augmentation:
-    """Base class of the methods. A subclass sets `strength`'s default and writes `apply`.
+class Sampler(_Estimator):
+    """Adds `ratio` synthetic rows per labelled real row. A subclass writes `draw`."""
 
-    `segment` is the number of steps that get one random draw (None: the whole recording).
+    label: ClassVar[str] = ""
+    other_strengths: ClassVar[tuple[float, ...]] = ()  # what a search tries beside the default
+    on_signals: ClassVar[bool] = False  # True: it takes readings in time order, and features are made afterwards
+
+    ratio: float = 1.0
+    random_state: int | np.random.Generator | None = None
+
+    def draw(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Exactly `count` labelled rows, each under the index label of its real row.
+
+        Rows without a label may come along as history. Without targets, `y` has no columns.
+        """
+        raise NotImplementedError
+
+    def amount(self, y: pd.DataFrame) -> int:
+        """The number of real rows that `ratio` refers to."""
+        return int(is_labelled(y).sum())
+
+    def suits(self, X: Any, y: Any) -> bool:
+        """Whether it makes sense to try this sampler on the data."""
+        return True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
+        """The real rows and then the synthetic ones, in the kind of container they came in.
+
+        The index level `run` tells a later `Window` where each stretch ends. Arrays cannot carry it.
+        """
+        if not 0 <= self.ratio < np.inf:
+            raise InputError(f"The ratio of synthetic to real rows is 0 or more, not {self.ratio}.")
+        inputs, targets = as_tables(X, y)
+        real = numbered(inputs, targets)
+        everything = stacked([real, *self._added(real, round(self.ratio * self.amount(targets)))], real.X.index)
+        index = index_in_runs(inputs, everything)
+        return as_given(everything.X.set_axis(index), X), as_given(everything.y.set_axis(index), y)
+
+    def new_rows(self, X: pd.DataFrame, y: pd.DataFrame, count: int, features: Any = None) -> Rows:
+        """What `draw` gives, with its runs. If `features` made X, the rows are features too, and all are labelled."""
+        rng = np.random.default_rng(self.random_state)
+        transformed = self.on_signals and features is not None
+        given = X[readings(X.columns)] if transformed else X
+        rows = self._at_least(given, y, count, rng)
+        if features is None:
+            labelled = is_labelled(rows.y)
+            return rows if labelled.sum() == count else rows.take(whole_pieces(rows.run, labelled, count, rng))
+        if transformed:
+            rows = rows.through(clone(features).fit(given))
+            if not rows.X.columns.equals(X.columns):
+                raise InputError("X must be the table that `features` makes. Without one, leave `features` out.")
+        return rows.take(self._pick(rows.y, count, rng))
+
+    def _added(self, real: Rows, count: int) -> list[Rows]:
+        return [self.new_rows(real.X, real.y, count)] if count else []
+
+    def _at_least(self, X: pd.DataFrame, y: pd.DataFrame, count: int, rng: np.random.Generator) -> Rows:
+        X_new, y_new = self.draw(X, y, count)
+        return Rows(X_new, y_new, run_numbers(X_new))
+
+    def _pick(self, y: pd.DataFrame, count: int, rng: np.random.Generator) -> np.ndarray:
+        return np.sort(rng.permutation(np.flatnonzero(is_labelled(y)))[:count])
+
+
+class Augmentation(Sampler):
+    """Base class of the methods on signals. A subclass sets `strength`'s default and writes `apply`.
+
+    `segment` is the number of steps that get one random draw (None: the whole run).
     `categorical` names columns to keep as they are, beyond the text, flags and codes that are recognised.
     `axes` maps a machine axis to its columns, inputs and target alike. Arrays use positions, targets after inputs.
     """
 
-    label: ClassVar[str]
-    other_strengths: ClassVar[tuple[float, ...]] = ()  # what a search tries beside the default
+    on_signals = True
     max_strength: ClassVar[float] = 10.0
     needs_axes: ClassVar[int] = 0
+    needs_targets: ClassVar[bool] = False
     uses_time: ClassVar[bool] = True  # False: also makes sense on a table of unrelated rows
-    uses_segments: ClassVar[bool] = True
 
     strength: float
     segment: int | None = None
     categorical: Sequence[str | int] = ()
     axes: Mapping[str, Sequence[str | int]] | None = None
-    random_state: int | np.random.Generator | None = None
 
     def apply(self, signals: Signals, rng: np.random.Generator) -> Signals:
+        """One synthetic run from a real one."""
         raise NotImplementedError
 
-    def augment(self, X: Any, y: Any) -> tuple[Any, Any]:
+    def prepare(self, signals: Signals) -> Signals:
+        """A look at all the runs together, before `apply` gets them one by one."""
+        return signals
+
+    def augment(self, X: Any, y: Any = None) -> tuple[Any, Any]:
         """One synthetic recording from inputs `X` and targets `y`, whose rows are steps in time.
 
         DataFrames come back as DataFrames, each row under the index label of the real row it descends from.
@@ -88,21 +146,30 @@ class Augmentation:
         >>> bool((X_new[:, 0] == y_new).all())
         True
         """
-        self._check(X, y)
-        (inputs, input_levels), (targets, target_levels) = _as_numbers(X), _as_numbers(y)
-        values = np.concatenate([inputs, targets], axis=1)
-        n_inputs = inputs.shape[1]
-        names = _names(X, 0, n_inputs) + _names(y, n_inputs, targets.shape[1])
-        fixed = fixed_columns(values)
-        fixed[[*input_levels, *(n_inputs + column for column in target_levels)]] = True
-        fixed[list(_positions(self.categorical, names))] = True
-        axes = tuple(_positions(columns, names) for columns in (self.axes or {}).values())
-        signals = Signals(values, n_inputs, fixed, np.arange(len(values)), axes)
-        new = self.apply(signals, np.random.default_rng(self.random_state))
-        return (
-            _like(X, new.values[:, :n_inputs], input_levels, new.source),
-            _like(y, new.values[:, n_inputs:], target_levels, new.source),
-        )
+        inputs, targets = as_tables(X, y)
+        signals, rng = self.signals(inputs, targets), np.random.default_rng(self.random_state)
+        new = _as_rows([self.apply(signals.rows(run), rng) for run in runs(inputs)], inputs, targets)
+        return as_given(new.X, X), as_given(new.y, y)
+
+    def draw(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self.new_rows(*as_tables(X, y), count)[:2]
+
+    def suits(self, X: Any, y: Any) -> bool:
+        X, y = as_tables(X, y)
+        bare, labelled = X[readings(X.columns)], is_labelled(y)
+        if len(self.axes or {}) < self.needs_axes or (self.needs_targets and y.empty):
+            return False
+        if self.uses_time and bare.shape == X.shape and not _follow_each_other(pd.concat([bare, y], axis=1)):
+            return False
+        # Few targets must not get much fewer, as they do when two rows need one for a blend to have one.
+        return bool(labelled.all() or is_labelled(clone(self).augment(bare, y)[1]).mean() > labelled.mean() / 3)
+
+    def signals(self, X: pd.DataFrame, y: pd.DataFrame) -> Signals:
+        self._check(y)
+        table = pd.concat([X.reset_index(drop=True), y.reset_index(drop=True)], axis=1)
+        axes = tuple(tuple(named(columns, table.columns)) for columns in (self.axes or {}).values())
+        fixed = fixed_columns(table, self.categorical)
+        return self.prepare(Signals(as_numbers(table), X.shape[1], fixed, np.arange(len(X)), axes))
 
     def smooth_curves(self, steps: int, count: int, rng: np.random.Generator, dtype: Any = np.float64) -> np.ndarray:
         """`count` positive random curves around 1: the exponential of a spline with four inner knots a segment."""
@@ -118,65 +185,80 @@ class Augmentation:
     def segment_length(self, steps: int) -> int:
         return min(self.segment or steps, steps)
 
-    def _check(self, X: Any, y: Any) -> None:
+    def _at_least(self, X: pd.DataFrame, y: pd.DataFrame, count: int, rng: np.random.Generator) -> Rows:
+        signals, real_runs = self.signals(X, y), runs(X)
+        made: list[Signals] = []
+        found = 0
+        while found < max(count, 1):
+            if not found and len(made) > MAX_EMPTY_PASSES * len(real_runs):
+                raise InputError(f"Too few rows have a target for {type(self).__name__}. Leave it out of `methods`.")
+            for at in rng.permutation(len(real_runs)):
+                made.append(self.apply(signals.rows(real_runs[at]), rng))
+                found += made[-1].labelled.sum()
+                if found >= count and len(made) >= MIN_RUNS:
+                    break
+        return _as_rows(made, X, y)
+
+    def _check(self, y: pd.DataFrame) -> None:
         name = type(self).__name__
-        if len(X) != len(y) or len(X) < 2:
-            raise InputError(f"X and y need the same number of rows, at least 2; they have {len(X)} and {len(y)}.")
         if not 0 <= self.strength <= self.max_strength:
             raise InputError(f"{name} takes a strength from 0 to {self.max_strength}, not {self.strength}.")
         if self.segment is not None and self.segment < 1:
             raise InputError(f"A segment has at least 1 step, not {self.segment}.")
         if len(self.axes or {}) < self.needs_axes:
             raise InputError(f"{name} needs `axes` with {self.needs_axes} or more entries, such as {{'x': [0, 3]}}.")
+        if self.needs_targets and y.empty:
+            raise InputError(f"{name} needs the targets. Give y, or leave this method out.")
 
 
-def fixed_columns(values: np.ndarray) -> np.ndarray:
-    """Which columns are stuck sensors, flags or numeric codes."""
-    # A glance at a few rows clears nearly every sensor, so the full test rarely runs.
-    glance = values[:: max(1, len(values) // 64)]
-    suspect = ((glance == np.rint(glance)) | (glance == glance[0]) | np.isnan(glance)).all(axis=0)
-    fixed = np.zeros(values.shape[1], dtype=bool)
-    if suspect.any():
-        table = pd.DataFrame(values[:, suspect], columns=np.flatnonzero(suspect).astype(str))
-        stuck = table.columns[table.max() == table.min()]
-        fixed[[int(column) for column in (*stuck, *discrete_columns(table, []))]] = True
-    return fixed
+class Oversampler(Sampler):
+    """Adds `ratio` failures per real failure row. `y` is 1 for a failure, 0 for normal running and else empty."""
+
+    min_failures: ClassVar[int] = 1  # with fewer, it gives copies
+
+    def new_failures(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """As `draw`, once it is known that there are enough real failures."""
+        raise NotImplementedError
+
+    def draw(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        X, y = as_tables(X, y)
+        return (
+            self.new_failures(X, y, count)
+            if count and self.amount(y) >= self.min_failures
+            else self.copies(X, y, count)
+        )
+
+    def copies(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if count and not self.amount(y):
+            raise InputError(f"{type(self).__name__} needs a failure to start from, but no row of y is 1.")
+        source = np.resize(np.random.default_rng(self.random_state).permutation(failure_positions(y)), count)
+        return X.iloc[source], y.iloc[source]
+
+    def amount(self, y: pd.DataFrame) -> int:
+        return len(failure_positions(y))
+
+    def suits(self, X: Any, y: Any) -> bool:
+        return y is not None and self.amount(pd.DataFrame(y)) >= self.min_failures
 
 
-def _as_numbers(data: Any) -> tuple[np.ndarray, dict[int, pd.Index]]:
-    """A float matrix, and the levels of each column that had to be coded."""
-    levels = {}
-    if isinstance(data, pd.DataFrame | pd.Series):
-        frame = pd.DataFrame(data).copy(deep=False)
-        for position, dtype in enumerate(frame.dtypes):
-            if dtype.kind not in "fiu":
-                codes, levels[position] = pd.factorize(frame.iloc[:, position], use_na_sentinel=False)
-                frame.isetitem(position, codes)
-        data = frame.to_numpy(dtype=float, na_value=np.nan)
-    array = np.asarray(data)
-    if array.ndim > 2 or array.dtype.kind not in "fiub":
-        raise InputError("Give one recording as numbers, a row per step. Text columns need a DataFrame.")
-    return array.astype(np.result_type(array.dtype, np.float32), copy=False).reshape(len(array), -1), levels
+def failure_positions(y: pd.DataFrame) -> np.ndarray:
+    labels = as_numbers(y * 1) if y.shape[1] == 1 and y.dtypes.iloc[0].kind in "fiub" else None
+    if labels is None or not np.isin(labels[~np.isnan(labels)], (0, 1)).all():
+        raise InputError("To add failures, y must be one column with 1 for a failure and 0 for normal running.")
+    return np.flatnonzero(labels == 1)
 
 
-def _like(original: Any, values: np.ndarray, levels: dict[int, pd.Index], source: np.ndarray) -> Any:
-    if not isinstance(original, pd.DataFrame | pd.Series):
-        return values if np.ndim(original) == 2 else values[:, 0]
-    frame = pd.DataFrame(values, index=original.index[source])
-    for position, known in levels.items():
-        frame.isetitem(position, known.take(values[:, position].astype(int)).array)
-    return frame.set_axis(original.columns, axis=1) if original.ndim == 2 else frame[0].rename(original.name)
+def _as_rows(stretches: list[Signals], X: pd.DataFrame, y: pd.DataFrame) -> Rows:
+    new = joined(stretches)
+    return Rows(
+        from_numbers(new.values[:, : new.n_inputs], X, new.source),
+        from_numbers(new.values[:, new.n_inputs :], y, new.source),
+        np.repeat(np.arange(len(stretches)), [len(one.values) for one in stretches]),
+    )
 
 
-def _names(data: Any, first: int, count: int) -> list[Any]:
-    if isinstance(data, pd.DataFrame | pd.Series):
-        return list(data.columns) if data.ndim == 2 else [data.name]
-    return list(range(first, first + count))
-
-
-def _positions(wanted: Sequence[str | int], names: list[Any]) -> tuple[int, ...]:
-    wanted = [wanted] if isinstance(wanted, str) else wanted
-    for name in wanted:
-        if name not in names:
-            raise unknown_name("column", str(name), map(str, names))
-    return tuple(names.index(name) for name in wanted)
+def _follow_each_other(table: pd.DataFrame) -> bool:
+    """Whether some column resembles its value one step earlier, more than chance allows."""
+    values = pd.DataFrame(as_numbers(table))
+    values = values.loc[:, values.std() > 0]
+    return bool((values.corrwith(values.groupby(run_numbers(table)).shift()).abs() > 4 / len(table) ** 0.5).any())

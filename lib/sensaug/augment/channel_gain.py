@@ -1,11 +1,8 @@
-from dataclasses import dataclass
-
 import numpy as np
 
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChannelGain(Augmentation):
     """Give each input its own smooth random gain, and leave the targets. `strength` is the spread of its logarithm."""
 

@@ -1,11 +1,8 @@
-from dataclasses import dataclass
-
 import numpy as np
 
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class MagnitudeWarp(Augmentation):
     """Multiply inputs and targets by one smooth random curve. `strength` is the spread of its logarithm."""
 

@@ -1,82 +1,83 @@
-"""Build a regression training set from real recordings and a recipe."""
+"""A recipe: which samplers add rows, in which shares, and how many in all."""
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import field
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.base import clone
 
-from sensaug.augment.base import Signals
-from sensaug.augment.methods import METHODS
-from sensaug.augment.recipe import COPIES, Ingredient, Recipe
-from sensaug.data.windows import Windows
-from sensaug.messages import InputError
-
-FOCUS_SEGMENT = 20
-MAX_EMPTY_DRAWS = 20
-
-
-@dataclass(frozen=True)
-class Mixture:
-    """Windowed rows with their targets, and for each the real row that it descends from."""
-
-    inputs: Windows
-    targets: np.ndarray
-    source: np.ndarray
-    real_rows: int = 0  # how many rows at the top are real, once synthetic ones follow
-
-    def only(self, rows: np.ndarray) -> "Mixture":
-        return Mixture(self.inputs.only(rows), self.targets[rows], self.source[rows])
+from sensaug.augment.base import Oversampler, Sampler
+from sensaug.augment.copies import FailureCopies
+from sensaug.augment.foreign import as_sampler
+from sensaug.augment.rows import Rows, as_tables, numbered, stacked
+from sensaug.augment.weights import whole_counts
+from sensaug.messages import InputError, unknown_name
 
 
-def windowed(runs: Sequence[Signals], window: tuple[int, int]) -> Mixture:
-    """A row per step whose targets are all known."""
-    inputs = Windows.over([run.values[:, : run.n_inputs] for run in runs], *window)
-    targets = np.concatenate([run.values[:, run.n_inputs :] for run in runs])
-    rows = Mixture(inputs, targets, np.concatenate([run.source for run in runs]))
-    return rows.only(np.flatnonzero(~np.isnan(targets).any(axis=1)))
+class Mixture(Sampler):
+    """Exactly `ratio` new rows per real row (per failure row, with oversamplers), shared out by `weights`.
 
+    `samplers` and `weights` have the same names as keys. Without `weights` all get equal shares, and with empty ones
+    nothing is added. The samplers' own `ratio` and `random_state` are not used.
+    If X is a feature table, `features` is the transformer that made it: methods on signals then change X's readings,
+    and make the features afresh. After `fit_resample`, `origin_` has each row's `method` and `source` position in X.
 
-def mixture(runs: Sequence[Signals], window: tuple[int, int], recipe: Recipe, seed: int) -> Mixture:
-    """The real rows, and then each ingredient's: exactly `recipe.counts(real rows)` of them."""
-    parts = [windowed(runs, window)]
-    for ingredient, missing in zip(recipe.ingredients, recipe.counts(len(parts[0].source)), strict=True):
-        # A method's draw depends on the seed alone, so it is the same in every mixture it is part of.
-        rng = np.random.default_rng([seed, zlib.crc32(ingredient.name.encode())])
-        empty_draws = 0
-        while missing:
-            drawn = windowed([_synthetic(run, ingredient, rng) for run in runs], window)
-            available = len(drawn.source)
-            empty_draws += available == 0
-            if empty_draws > MAX_EMPTY_DRAWS:
-                raise InputError(
-                    f"Too few consecutive rows have a target for {ingredient.name}. Leave it out of `methods`."
-                )
-            if available:
-                parts.append(drawn.only(_pick(drawn.targets, min(missing, available), recipe.focus, rng)))
-                missing -= len(parts[-1].source)
-    return Mixture(
-        Windows.joined([part.inputs for part in parts]),
-        np.concatenate([part.targets for part in parts]),
-        np.concatenate([part.source for part in parts]),
-        len(parts[0].source),
-    )
+    >>> from sensaug import Noise, TimeWarp
+    >>> recipe = Mixture({"noise": Noise(), "warp": TimeWarp()}, {"noise": 0.9, "warp": 0.1}, ratio=2)
+    >>> X_all, _ = recipe.fit_resample(np.random.default_rng(0).normal(size=(100, 3)))
+    >>> recipe.origin_["method"].value_counts(sort=False).to_dict()
+    {'real': 100, 'noise': 180, 'warp': 20}
+    """
 
+    label = "Mixture"
 
-def _synthetic(run: Signals, ingredient: Ingredient, rng: np.random.Generator) -> Signals:
-    for step in ingredient.steps:
-        if step.method != COPIES:
-            given = {"strength": step.strength, "segment": step.segment}
-            settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-            run = METHODS[step.method](**settings).apply(run, rng)
-    return run
+    samplers: Mapping[str, Any] = field(kw_only=False)
+    weights: Mapping[str, float] | None = field(default=None, kw_only=False)
+    ratio: float = field(default=1.0, kw_only=False)
+    features: Any = None
 
+    def amount(self, y: pd.DataFrame) -> int:
+        return min((as_sampler(self.samplers[name]).amount(y) for name in self._shares()), default=0)
 
-def _pick(targets: np.ndarray, count: int, focus: float, rng: np.random.Generator) -> np.ndarray:
-    if not focus:
-        return np.sort(rng.permutation(len(targets))[:count])
-    unusual = (((targets - np.median(targets, axis=0)) / (targets.std(axis=0) + 1e-12)) ** 2).mean(axis=1)
-    segment = np.arange(len(targets)) // FOCUS_SEGMENT
-    chance = (1 + np.bincount(segment, unusual) / np.bincount(segment))[segment] ** focus
-    return np.sort(rng.choice(len(targets), count, p=chance / chance.sum()))
+    def suits(self, X: Any, y: Any) -> bool:
+        return all(as_sampler(self.samplers[name]).suits(X, y) for name in self._shares())
+
+    def draw(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self.new_rows(*as_tables(X, y), count)[:2]
+
+    def new_rows(self, X: pd.DataFrame, y: pd.DataFrame, count: int, features: Any = None) -> Rows:
+        real = numbered(X, y)
+        parts = self._parts(real, count, self.features if features is None else features)
+        return stacked([real.take(np.arange(0)), *(rows for _, rows in parts)], X.index)
+
+    def _added(self, real: Rows, count: int) -> list[Rows]:
+        parts = self._parts(real, count, self.features)
+        origins = [pd.DataFrame({"method": name, "source": rows.source}) for name, rows in [("real", real), *parts]]
+        self.origin_ = pd.concat(origins, ignore_index=True)
+        return [rows for _, rows in parts]
+
+    def _parts(self, real: Rows, count: int, features: Any) -> list[tuple[str, Rows]]:
+        shares, seed = self._shares(), np.random.default_rng(self.random_state).integers(2**32)
+        parts = []
+        for name, wanted in zip(shares, whole_counts(list(shares.values()), count), strict=True):
+            sampler = clone(as_sampler(self.samplers[name]))
+            # A method's seed does not depend on what it is mixed with.
+            own_seed = int(np.random.default_rng([seed, zlib.crc32(name.encode())]).integers(2**31))
+            if isinstance(sampler, Oversampler) and sampler.amount(real.y) < sampler.min_failures:
+                name, sampler = "copies", FailureCopies()
+            if wanted:
+                sampler.random_state = own_seed
+                parts.append((name, sampler.new_rows(real.X, real.y, wanted, features)))
+        return parts
+
+    def _shares(self) -> dict[str, float]:
+        weights = dict.fromkeys(self.samplers, 1.0) if self.weights is None else dict(self.weights)
+        for name, weight in weights.items():
+            if name not in self.samplers:
+                raise unknown_name("sampler", name, self.samplers)
+            if not 0 <= weight < np.inf:
+                raise InputError(f"The weight of {name!r} is 0 or more, not {weight}.")
+        return {name: weight for name, weight in weights.items() if weight}

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -6,7 +6,6 @@ from scipy.spatial import KDTree
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class Mixup(Augmentation):
     """Blend each segment with one whose targets are close (C-Mixup). `strength` is the partner's largest share.
 
@@ -15,6 +14,7 @@ class Mixup(Augmentation):
 
     label = "C-Mixup"
     max_strength = 1.0
+    needs_targets = True
     uses_time = False
     strength: float = 0.5
     segment: int | None = 20
@@ -24,8 +24,11 @@ class Mixup(Augmentation):
         count = len(signals.values) // length
         kept = signals.rows(np.arange(count * length))
         pieces = kept.values.reshape(count, length, -1)
-        level = np.nan_to_num(pieces[:, :, signals.n_inputs :].mean(axis=1))
-        level /= level.std(axis=0) + 1e-12
+        targets = pieces[:, :, signals.n_inputs :]
+        known = np.isfinite(targets).sum(axis=1)
+        level = np.nansum(targets, axis=1) / np.maximum(known, 1)
+        # Segments without a target are put far away, so that they pair up with each other.
+        level = np.where(known, level / (level.std(axis=0) + 1e-12), -1e15)
         neighbours = min(count, 20)
         closest = KDTree(level).query(level, k=range(1, neighbours + 1))[1]
         partner = closest[np.arange(count), rng.integers(neighbours, size=count)]

@@ -1,28 +1,24 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class Noise(Augmentation):
     """Add independent Gaussian noise to each input. `strength` is its size relative to that input's spread."""
 
     label = "Noise"
     other_strengths = (0.01, 0.3)
     uses_time = False
-    uses_segments = False
     strength: float = 0.05
 
     def apply(self, signals: Signals, rng: np.random.Generator) -> Signals:
-        # Some thousands of rows give the spread closely enough, at a fraction of the cost of all.
-        sample = np.ascontiguousarray(signals.values[:: max(1, len(signals.values) // 20_000)].T)
-        spread = sample.std(axis=1)
-        if np.isnan(spread).any():
-            spread = np.ma.masked_invalid(sample).std(axis=1).filled(0)
+        spread = signals.values.std(axis=0, dtype=float)
+        if np.isnan(spread[signals.free_inputs]).any():
+            spread = np.ma.masked_invalid(signals.values).std(axis=0).filled(0)
         noise = _gaussian(signals.values.size, rng).reshape(signals.values.shape)
-        noise *= (self.strength * spread * signals.free_inputs).astype(np.float32)
+        noise *= np.where(signals.free_inputs, self.strength * spread, 0).astype(np.float32)
         return replace(signals, values=signals.values + noise)
 
 

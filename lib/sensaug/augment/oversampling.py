@@ -1,129 +1,122 @@
-"""More failure rows for a stream's training data, from one method or a recipe's mixture of them."""
+"""The failure study's ways to add failure rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+from imblearn.over_sampling import ADASYN, SMOTE
+from sklearn.metrics import pairwise_distances_argmin
 
-from sensaug.augment.recipe import CLASS_WEIGHTS, COPIES, Recipe
-from sensaug.data.windows import Windows
+from sensaug.augment.base import Oversampler, failure_positions
+from sensaug.augment.columns import as_numbers, fixed_columns, from_numbers, named
+from sensaug.augment.imsda import IMSDA
+from sensaug.augment.imsda_passes import MIN_FAILURES
+from sensaug.augment.rows import Rows, is_labelled
+from sensaug.data.index import run_bounds
+from sensaug.features.names import kind_of
 
 NEIGHBOURS = 5
-
-# New feature rows, and for each the position of the real row that it descends from.
-Drawn = tuple[np.ndarray, np.ndarray]
+HISTORY = 8
 
 
-@dataclass(frozen=True)
-class LabelledRows:
-    """Training rows, both as features and as the windows that `to_features` turns into them."""
+class Smote(Oversampler):
+    """imbalanced-learn's SMOTE on standardised features. Categories come from the nearest real failure."""
 
-    features: np.ndarray
-    failed: np.ndarray
-    groups: np.ndarray
-    windows: Windows
-    fixed: np.ndarray  # per channel of a window; these channels are also the last features
-    to_features: Callable[[np.ndarray], np.ndarray]
+    label = "SMOTE"
+    min_failures = 2
+    categorical: Sequence[str | int] = ()
 
-    @property
-    def failures(self) -> np.ndarray:
-        return np.flatnonzero(self.failed)
+    def new_failures(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        rng, values, failures = np.random.default_rng(self.random_state), as_numbers(X), failure_positions(y)
+        free = ~fixed_columns(X, self.categorical) & np.isfinite(values).all(axis=0)
+        free &= np.ptp(values[failures], axis=0) > 0
+        if not free.any():
+            return self.copies(X, y, count)
+        sensors = values.compress(free, axis=1)
+        centre, scale = sensors.mean(axis=0), sensors.std(axis=0)
+        sensors = (sensors - centre) / scale
+        normal = np.setdiff1d(np.flatnonzero(is_labelled(y)), failures)
+        new = self._between(sensors[failures], sensors[normal], count, int(rng.integers(2**31)))
+        new = new[np.resize(rng.permutation(len(new)), count)]
+        source = failures[pairwise_distances_argmin(new, sensors[failures])]
+        made = values[source]
+        made[:, free] = new * scale + centre
+        return from_numbers(made, X, source), y.iloc[source]
 
-    @property
-    def fixed_features(self) -> np.ndarray:
-        return np.arange(self.features.shape[1]) >= self.features.shape[1] - self.fixed.sum()
+    def _between(self, failed: np.ndarray, normal: np.ndarray, count: int, seed: int) -> np.ndarray:
+        # SMOTE never looks at normal rows, so any one row will do as such.
+        sampler = SMOTE(k_neighbors=min(NEIGHBOURS, len(failed) - 1), random_state=seed)
+        return _added(sampler, failed, failed[:1], count)
 
 
-def copies(rows: LabelledRows, count: int, strength: float | None, seed: int) -> Drawn:
-    source = np.resize(np.random.default_rng(seed).permutation(rows.failures), count)
-    return rows.features[source], source
+class Adasyn(Smote):
+    """As `Smote`, but failures among normal rows get more of the new ones."""
+
+    label = "ADASYN"
+
+    def _between(self, failed: np.ndarray, normal: np.ndarray, count: int, seed: int) -> np.ndarray:
+        sampler = ADASYN(n_neighbors=min(NEIGHBOURS, len(failed) - 1), random_state=seed)
+        try:
+            # ADASYN rounds its amount per failure, so it is asked for plenty.
+            return _added(sampler, failed, normal, 2 * (count + len(failed)))
+        except RuntimeError:  # No failure has a normal neighbour. ADASYN then favours none, which is SMOTE.
+            return super()._between(failed, normal, count, seed)
 
 
-def interpolated(rows: LabelledRows, count: int, strength: float | None, seed: int, *, adaptive: bool) -> Drawn:
-    """SMOTE or ADASYN on standardised sensors. A new row takes its categories from the nearest real failure."""
-    from imblearn.over_sampling import ADASYN, SMOTE
-    from sklearn.metrics import pairwise_distances_argmin
+class ImsdaRows(Oversampler):
+    """IMSDA on the rows, with `strength` as its similarity threshold. Each value of the sensor `group` is on its own."""
 
-    failures = rows.failures
-    free = ~rows.fixed_features & (np.ptp(rows.features[failures], axis=0) > 0)
-    if not free.any():
-        return copies(rows, count, strength, seed)
-    # SMOTE never looks at normal rows, so one will do.
-    used = np.arange(len(rows.failed)) if adaptive else np.append(failures, np.argmin(rows.failed))
-    sensors = rows.features.compress(free, axis=1)
-    centre, scale = sensors.mean(axis=0), sensors.std(axis=0)
-    sensors = (sensors[used] - centre) / scale
-    neighbours = min(NEIGHBOURS, len(failures) - 1)
-    # ADASYN rounds its amount per failure, so it is asked for plenty.
-    wanted = {1: len(failures) + (2 * (count + len(failures)) if adaptive else count)}
-    sampler = ADASYN(n_neighbors=neighbours) if adaptive else SMOTE(k_neighbors=neighbours)
-    try:
-        made = sampler.set_params(sampling_strategy=wanted, random_state=seed).fit_resample(
-            sensors, 1 * rows.failed[used]
+    label = "IMSDA"
+    other_strengths = (0.2, 0.8)
+    min_failures = MIN_FAILURES
+    strength: float = 0.5
+    group: str | int | None = None
+    categorical: Sequence[str | int] = ()
+
+    def new_failures(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        windows = self._windows(X, failure_positions(y))
+        values, width = as_numbers(X), windows.shape[1]
+        grouping = (
+            [] if self.group is None else [at for at in named([self.group], X.columns) if not kind_of(X.columns[at])]
         )
-    except RuntimeError:  # No failure has a normal neighbour. ADASYN then favours none, which is SMOTE.
-        return interpolated(rows, count, strength, seed, adaptive=False)
-    new = made[0][len(used) :]
-    new = new[np.resize(np.random.default_rng(seed).permutation(len(new)), count)]
-    source = failures[pairwise_distances_argmin(new, sensors[rows.failed[used]])]
-    features = rows.features[source]
-    features[:, free] = new * scale + centre
-    return features, source
+        fixed = fixed_columns(X, self.categorical)
+        fixed[grouping] = True
+        groups = np.unique(values[windows[:, -1]][:, grouping], axis=0, return_inverse=True)[1].ravel()
+        # Groups with too few failures get no new ones, unless all are that small.
+        usable = np.bincount(groups)[groups] >= MIN_FAILURES
+        windows, groups = (windows[usable], groups[usable]) if usable.any() else (windows, 0 * groups)
+        table = np.column_stack([values[windows].reshape(len(windows), -1), groups.astype(values.dtype)])
+        sampler = IMSDA(
+            threshold=self.strength,
+            group=-1,
+            categorical=np.flatnonzero(np.tile(fixed, width)).tolist(),
+            random_state=int(np.random.default_rng(self.random_state).integers(2**31)),
+        )
+        # IMSDA never looks at normal rows either.
+        new = _added(sampler, table, table[:1], count)[:, :-1].reshape(-1, X.shape[1])
+        source = windows[sampler.origin_["row"]].ravel()
+        is_last = np.arange(len(source)) % width == width - 1
+        return from_numbers(new, X, source), y.iloc[source].where(np.c_[is_last])
+
+    def _windows(self, X: pd.DataFrame, failures: np.ndarray) -> np.ndarray:
+        return failures[:, None]
 
 
-def low_rank(rows: LabelledRows, count: int, strength: float | None, seed: int, *, on_windows: bool) -> Drawn:
-    """IMSDA per group, with `strength` as its similarity threshold. On windows it keeps the course of a failure."""
-    from sensaug.augment.imsda import IMSDA, MIN_FAILURES
+class ImsdaWindows(ImsdaRows):
+    """IMSDA on each failure with its history, which keeps its course. Only the last row of each new run is labelled."""
 
-    # IMSDA never looks at normal rows either.
-    used = np.append(rows.failures, np.argmin(rows.failed))
-    table = rows.windows[used] if on_windows else rows.features[used]
-    fixed = np.tile(rows.fixed, rows.windows.width) if on_windows else rows.fixed_features
-    by_group = np.bincount(rows.groups[rows.failures]).max() >= MIN_FAILURES
-    sampler = IMSDA(
-        sampling_strategy={1: len(rows.failures) + count},
-        threshold=strength or 0.5,
-        group=table.shape[1] if by_group else None,
-        categorical=[*np.flatnonzero(fixed).tolist(), table.shape[1]],
-        random_state=seed,
-    )
-    made = sampler.fit_resample(np.column_stack([table, rows.groups[used].astype(np.float32)]), 1 * rows.failed[used])
-    new = made[0][len(used) :, :-1]
-    return rows.to_features(new) if on_windows else new, used[sampler.origin_["row"]]
+    label = "IMSDA on windows"
+    on_signals = True
+
+    def _windows(self, X: pd.DataFrame, failures: np.ndarray) -> np.ndarray:
+        return np.maximum(failures[:, None] + np.arange(-HISTORY, 1), run_bounds(X)[0][failures, None])
+
+    def _at_least(self, X: pd.DataFrame, y: pd.DataFrame, count: int, rng: np.random.Generator) -> Rows:
+        X_new, y_new = self.draw(X, y, count)
+        labelled = is_labelled(y_new)
+        return Rows(X_new, y_new, np.cumsum(labelled) - labelled)
 
 
-@dataclass(frozen=True)
-class Oversampler:
-    label: str
-    draw: Callable[[LabelledRows, int, float | None, int], Drawn]
-    min_failures: int
-    strength: float | None = None
-    other_strengths: tuple[float, ...] = ()
-
-
-OVERSAMPLERS = {
-    "smote": Oversampler("SMOTE", partial(interpolated, adaptive=False), 2),
-    "adasyn": Oversampler("ADASYN", partial(interpolated, adaptive=True), 2),
-    "imsda": Oversampler("IMSDA", partial(low_rank, on_windows=False), 3, 0.5, (0.2, 0.8)),
-    "imsda_windows": Oversampler("IMSDA on windows", partial(low_rank, on_windows=True), 3, 0.5, (0.2, 0.8)),
-}
-
-
-def added_rows(rows: LabelledRows, recipe: Recipe, seed: int) -> list[tuple[str, np.ndarray, np.ndarray]]:
-    """Per ingredient: its method, its new rows and their sources. A method with too few failures gives copies."""
-    added = []
-    for ingredient, count in zip(recipe.ingredients, recipe.counts(len(rows.failures)), strict=True):
-        step = ingredient.steps[0]
-        if count and step.method != CLASS_WEIGHTS:
-            usable = step.method != COPIES and len(rows.failures) >= OVERSAMPLERS[step.method].min_failures
-            name, draw = (step.method, OVERSAMPLERS[step.method].draw) if usable else (COPIES, copies)
-            added.append((name, *draw(rows, count, step.strength, seed)))
-    return added
-
-
-def row_weights(failed: np.ndarray, recipe: Recipe) -> np.ndarray | None:
-    """Under class weights, failures count as much in all as normal rows do."""
-    if any(ingredient.name == CLASS_WEIGHTS for ingredient in recipe.ingredients):
-        return np.where(failed, (~failed).sum() / failed.sum(), 1.0)
-    return None
+def _added(sampler: SMOTE | ADASYN | IMSDA, failed: np.ndarray, normal: np.ndarray, count: int) -> np.ndarray:
+    rows, labels = np.concatenate([failed, normal]), np.repeat([1, 0], [len(failed), len(normal)])
+    return sampler.set_params(sampling_strategy={1: len(failed) + count}).fit_resample(rows, labels)[0][len(rows) :]

@@ -1,18 +1,14 @@
-from dataclasses import dataclass
-
 import numpy as np
 
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class RandomDeletion(Augmentation):
     """Delete random steps, which compresses time at those points. `strength` is the share deleted."""
 
     label = "Random deletion"
     other_strengths = (0.5, 0.9)
     max_strength = 0.99
-    uses_segments = False
     strength: float = 0.1
 
     def apply(self, signals: Signals, rng: np.random.Generator) -> Signals:

@@ -1,11 +1,10 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class Recombine(Augmentation):
     """Let each axis, with its channels and its target, play a piece from another moment of the recording.
 

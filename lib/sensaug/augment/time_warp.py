@@ -1,11 +1,8 @@
-from dataclasses import dataclass
-
 import numpy as np
 
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class TimeWarp(Augmentation):
     """Replay the recording at a smoothly varying speed. `strength` is the spread of the speed's logarithm."""
 

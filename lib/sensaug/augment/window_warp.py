@@ -1,11 +1,8 @@
-from dataclasses import dataclass
-
 import numpy as np
 
 from sensaug.augment.base import Augmentation, Signals
 
 
-@dataclass(frozen=True, kw_only=True)
 class WindowWarp(Augmentation):
     """Halve or double the length of one random stretch. `strength` is that stretch's share of the recording."""
 
