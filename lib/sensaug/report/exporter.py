@@ -1,15 +1,23 @@
 """The page template, and the exporter behind `jupyter nbconvert --to sensaug`."""
 
 import re
-from html import escape, unescape
+from base64 import b64encode
+from html import escape
 from importlib.resources import files
 from typing import Any
 
+from bs4 import BeautifulSoup
 from nbconvert.exporters import Exporter
-from nbconvert.filters import markdown2html_mistune
+from nbconvert.filters import strip_ansi
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from traitlets import default
 
-LIVE_ONLY = "live-only"
+from sensaug.report.markup import LIVE_ONLY
+
+ANSWER = "answer"
+NEED_SCRIPTS = ("application/javascript", "application/vnd.jupyter.widget-view+json")
+# What a plotting call returns when it ends a cell. The figure itself is another output.
+PLOT_HANDLE = re.compile(r"(array)?[\[(\s]*(<(Axes|Figure size|matplotlib\.|seaborn\.|\w+Container object)|Text\()")
 
 
 def whole_page(title: str, body: str) -> str:
@@ -33,7 +41,7 @@ def whole_page(title: str, body: str) -> str:
 
 
 class ReportExporter(Exporter):
-    """A notebook's prose and results, without code or printed text, and with a contents list after the answer."""
+    """A notebook's prose and outputs without its code: the cells tagged `answer`, the contents, and then the rest."""
 
     output_mimetype = "text/html"
     export_from_notebook = "sensaug report"
@@ -44,23 +52,68 @@ class ReportExporter(Exporter):
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **settings: Any) -> tuple[Any, Any]:
         nb, resources = super().from_notebook_node(nb, resources, **settings)
-        body = "\n".join(_cell(cell) for cell in nb.cells if LIVE_ONLY not in cell.metadata.get("tags", []))
-        headings = re.findall(r'<h2 id="([^"]*)">(.*?)</h2>', body)
-        links = "".join(f'<li><a href="#{anchor}">{text}</a></li>' for anchor, text in headings)
-        body = body.replace("<h2 ", f'<nav aria-label="Contents"><b>Contents</b><ol>{links}</ol></nav>\n<h2 ', 1)
-        title = re.search(r"<h1[^>]*>(.*?)</h1>", body)
-        return whole_page(unescape(title[1]) if title else "sensaug report", body), resources
+        answer = rest = ""
+        for cell in nb.cells:
+            tags = cell.metadata.get("tags", [])
+            markup = "" if LIVE_ONLY in tags else _cell(cell, resources["metadata"].get("path", ""))
+            if ANSWER in tags:
+                answer += markup
+            else:
+                rest += markup
+        headings = re.findall(r'<h2 id="([^"]*)">(.*?)</h2>', rest)
+        links = "".join(f'<li><a href="#{anchor}">{re.sub("<.*?>", "", text)}</a></li>' for anchor, text in headings)
+        contents = f'<nav aria-label="Contents"><b>Contents</b><ol>{links}</ol></nav>\n' if links else ""
+        body = answer + contents + rest if answer else rest.replace("<h2 ", f"{contents}<h2 ", 1)
+        title = BeautifulSoup(body, "html.parser").h1
+        return whole_page(title.get_text() if title else "sensaug report", body), resources
 
 
-def _cell(cell: Any) -> str:
+def _cell(cell: Any, folder: str) -> str:
     if cell.cell_type == "markdown":
-        return re.sub(r'<a class="anchor-link".*?</a>', "", markdown2html_mistune(cell.source))
-    parts = []
-    for data in (output.get("data", {}) for output in cell.get("outputs", [])):
-        if "text/html" in data:
-            parts.append(re.sub(r"(?s)<style.*?</style>", "", data["text/html"]))
-        elif "image/png" in data:  # a figure that a user added to the notebook
-            parts.append(f'<figure><img src="data:image/png;base64,{data["image/png"]}" alt="Added figure"></figure>')
-        elif "text/markdown" in data:
-            parts.append(markdown2html_mistune(data["text/markdown"]))
-    return "\n".join(parts)
+        return _inert(_markdown(cell.source, folder, cell.get("attachments", {})))
+    parts, printed = [], ""
+    for output in cell.get("outputs", []):
+        if output.get("name") == "stdout":
+            printed += output.text  # one print may arrive in several pieces
+        elif "data" in output and LIVE_ONLY not in output.metadata:
+            parts += [_printed(printed), _output(output.data, folder)]
+            printed = ""
+    return "".join(f"{part}\n" for part in [*parts, _printed(printed)] if part)
+
+
+def _output(data: dict[str, Any], folder: str) -> str:
+    if any(kind in data for kind in NEED_SCRIPTS):
+        return ""
+    if "text/html" in data:
+        ours = data["text/html"].startswith('<div class="sensaug')
+        return data["text/html"] if ours else f'<div class="output">{_inert(data["text/html"])}</div>'
+    if "text/markdown" in data:
+        return _inert(_markdown(data["text/markdown"], folder, {}))
+    for kind in ("image/svg+xml", "image/png", "image/jpeg", "image/gif"):
+        if kind in data:
+            content = b64encode(data[kind].encode()).decode() if kind == "image/svg+xml" else escape(data[kind])
+            return f'<div class="output"><img src="data:{kind};base64,{content}" alt="Added figure"></div>'
+    text = data.get("text/latex") or data.get("text/plain", "")
+    return "" if PLOT_HANDLE.match(text) else _printed(text)
+
+
+def _printed(text: str) -> str:
+    """A line that is written over with a carriage return is a progress bar."""
+    lines = [line for line in strip_ansi(text).replace("\r\n", "\n").split("\n") if "\r" not in line]
+    shown = "\n".join(lines).strip("\n")
+    return f"<pre>{escape(shown)}</pre>" if shown.strip() else ""
+
+
+def _markdown(source: str, folder: str, attachments: dict[str, Any]) -> str:
+    renderer = IPythonRenderer(
+        escape=False, embed_images=True, exclude_anchor_links=True, path=folder, attachments=attachments
+    )
+    return MarkdownWithMath(renderer=renderer).render(source)
+
+
+def _inert(markup: str) -> str:
+    """Closes open tags, and drops those that would run or fetch something."""
+    soup = BeautifulSoup(markup, "html.parser")
+    for element in soup(["script", "meta", "base", "link", "iframe", "object", "embed"]):
+        element.extract()
+    return f"{soup}\n"

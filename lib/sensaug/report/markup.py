@@ -9,6 +9,7 @@ import pandas as pd
 
 from sensaug.report.words import number
 
+LIVE_ONLY = "live-only"  # marks a cell or an output that is for JupyterLab and not for the page
 SHORT_CELL = 20
 LONG_CELL = 40
 
@@ -55,13 +56,13 @@ def badge(verdict: str) -> Html:
 
 def grid(frame: pd.DataFrame, formats: Mapping[str, Callable[[Any], "str | Html"]], best: pd.DataFrame | None) -> Html:
     """A table that scrolls sideways within itself on a narrow screen. Cells that are true in `best` are bold."""
-    kinds = ["number" if frame[name].dtype.kind in "fiu" else "text" for name in frame.columns]
+    kinds = ["number" if dtype.kind in "fiu" else "text" for dtype in frame.dtypes]
     head = tag("tr", *(tag("th", str(name), class_=kind) for name, kind in zip(frame.columns, kinds, strict=True)))
     rows = []
     for place, values in enumerate(frame.itertuples(index=False)):
         cells = []
         for name, kind, value in zip(frame.columns, kinds, values, strict=True):
-            shown = "–" if pd.isna(value) else formats.get(name, number if kind == "number" else _as_is)(value)  # noqa: RUF001
+            shown = "–" if pd.isna(value) is True else formats.get(name, number if kind == "number" else _as_is)(value)  # noqa: RUF001
             is_best = best is not None and name in best and best[name].iloc[place]
             cells.append(tag("td", tag("strong", shown) if is_best else shown, class_=kind + _wrapping(shown)))
         rows.append(tag("tr", *cells))

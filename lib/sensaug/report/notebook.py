@@ -2,34 +2,49 @@
 
 import ast
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from IPython import get_ipython
 
 from sensaug.messages import InputError
+from sensaug.parameters import RunParameters, checked
 from sensaug.report.folders import RUN_FILES, check_replaceable
+from sensaug.selection.jobs import running
 
 MARK = "# Parameters"
+P = TypeVar("P", bound=RunParameters)
 
 
-def notebook_parameters() -> dict[str, Any]:
-    """Every name set in the notebook's parameters cell, and in the cell that papermill adds below it.
+def notebook_parameters(declaration: type[P]) -> P:
+    """The checked values of the parameters cell, and of the cell that papermill adds below it. Starts the workers.
 
     The cells' text is read, not just the known names, so that a misspelt parameter is noticed. Both start with MARK.
     """
     shell = get_ipython()
-    names = set()
+    names: set[str] = set()
     for cell in reversed(shell.user_ns["In"] if shell else []):
         if cell.startswith(MARK):
-            assignments = [node for node in ast.parse(cell).body if isinstance(node, ast.Assign)]
-            names |= {name.id for node in assignments for name in node.targets if isinstance(name, ast.Name)}
+            names |= _assigned(ast.parse(cell))
             if cell.splitlines()[0] != MARK:  # not papermill's, so this is the notebook's own
                 break
     if not names:
         raise InputError(f"Run the parameters cell first. Its first line must start with {MARK!r}.")
     if "sweep" in names:
         raise InputError("A parameter file with `sweep` gives several reports, so run it with `sensaug report`.")
-    parameters = {name: shell.user_ns[name] for name in sorted(names) if not name.startswith("_")}
-    if parameters.get("out"):
-        check_replaceable(Path(str(parameters["out"])), RUN_FILES)
+    given = sorted(name for name in names if not name.startswith("_") and name in shell.user_ns)
+    parameters = checked(declaration, {name: shell.user_ns[name] for name in given})
+    if parameters.out:
+        check_replaceable(Path(parameters.out), RUN_FILES)
+    running(parameters.workers, parameters.scheduler)
     return parameters
+
+
+def _assigned(node: ast.AST) -> set[str]:
+    """The names that a cell assigns to, also under `if`, but not those within its functions and classes."""
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        parts = [part for target in targets for part in ast.walk(target)]
+        return {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return set()
+    return set().union(*map(_assigned, ast.iter_child_nodes(node)))

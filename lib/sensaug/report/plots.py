@@ -1,65 +1,33 @@
-"""The one plot style, and figures from tidy tables. The table a figure is drawn from is the CSV behind it."""
+"""Figures from tidy tables, whose columns count by position. Each takes `ax=` and returns what it drew on.
 
-import base64
-import io
+The style is set on those Axes alone, and never in rcParams, so a user's own plots stay as they are.
+"""
+
 import math
-import warnings
-from collections.abc import Callable, Sequence
-from functools import wraps
+from collections.abc import Sequence
 from textwrap import fill
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
-from PIL import Image
+
+from sensaug.messages import InputError
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too, for print.
 COLOURS = ["#333333", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
-MARKERS = "osD^vP*"
+MARKERS = "osD^vP*X"
+DASHED: dict[str, Any] = {"color": "#888888", "linewidth": 0.8, "linestyle": "--"}
 WIDTH = 7.2
-STYLE: Any = {
-    "text.parse_math": False,
-    "font.size": 10,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.titleweight": "bold",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#e6e6e6",
-    "legend.frameon": False,
-    "figure.dpi": 150,
-}
 
 
-def styled(draw: Callable[..., Figure]) -> Callable[..., str]:
-    """Makes a drawing function use the style, and return the picture as the `src` of an image."""
-
-    @wraps(draw)
-    def picture(*args: Any, **settings: Any) -> str:
-        # A letter that the font lacks is drawn as a box; the caption still has it.
-        with mpl.rc_context(STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
-            figure, pixels, png = draw(*args, **settings), io.BytesIO(), io.BytesIO()
-            # Laying out once, and then saving with no layout engine, draws the figure only once.
-            legend_height = sum(legend.get_window_extent().height for legend in figure.legends)
-            figure.tight_layout(rect=(0, 0, 1, 1 - legend_height / figure.bbox.height))
-            figure.set_layout_engine(None)
-            figure.savefig(pixels, format="tiff")
-        Image.open(pixels).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(png, format="png")
-        return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-
-    return picture
-
-
-@styled
 def lines(
     data: pd.DataFrame,
     *,
+    ax: Any = None,
     columns: int = 2,
     height: float = 2.2,
     markers: bool = False,
@@ -67,111 +35,196 @@ def lines(
     log: str = "",
     level: float | None = None,
     diagonal: bool = False,
-) -> Figure:
-    """The table's columns are panel, series, x and y, and may end with each panel's own y label.
+) -> Any:
+    """Columns: [[panel,] series,] x, y. A fifth gives each panel its own y label. Several panels give an array of Axes.
 
     The names of x and y label the axes. Series in `dots` have no line. `log` holds "x", "y" or both.
     """
-    panel, series, x, y, *own_label = data.columns
-    panels, names = list(data.groupby(panel, sort=False)), list(data[series].unique())
-    figure, axes = _panels(len(panels), columns, height)
-    handles = {}
-    for place, (ax, (title, rows)) in enumerate(zip(axes, panels, strict=True)):
-        for name, points in rows.groupby(series, sort=False):
-            at = names.index(name) % len(COLOURS)
-            style = {"marker": MARKERS[at] if markers or name in dots else "", "linestyle": "" if name in dots else "-"}
-            width = 1.5 if len(points) < 200 else 0.9
-            [handles[name]] = ax.plot(points[x], points[y], color=COLOURS[at], linewidth=width, markersize=4, **style)
-        if level is not None:
-            ax.axhline(level, color="#888888", linewidth=0.8, linestyle="--")
-        if diagonal:
-            ax.axline((0.01, 0.01), (0.1, 0.1), color="#888888", linewidth=0.8, linestyle="--")
-        is_lowest = place >= len(panels) - columns
-        ax.set(xlabel=x if is_lowest else "", ylabel=fill(str(rows[own_label[0]].iloc[0]) if own_label else y, 26))
-        ax.set_title(fill(str(title), 80 // min(columns, len(panels)) - 4))
-        _ticks(ax, rows[x], log)
-    if len(names) > 1:
-        _legend(figure, [handles[name] for name in names], names)
-    return figure
-
-
-@styled
-def intervals(data: pd.DataFrame, label: str, least: float) -> Figure:
-    """The table's columns are name, estimate, low and high. A far end of an interval runs off the edge."""
-    names, estimate, low, high = (data[column].to_numpy() for column in data.columns)
-    figure, [ax] = _panels(1, 1, 0.7 + 0.28 * len(data))
-    rows = np.arange(len(data))
-    ax.hlines(rows, low, high, color=COLOURS[1], linewidth=2)
-    ax.plot(estimate, rows, "o", color=COLOURS[1])
-    ax.axvline(0, color=COLOURS[0], linewidth=1)
-    ax.axvline(least, color=COLOURS[2], linewidth=1, linestyle="--")
-    ax.set_yticks(rows, [str(name)[:44] for name in names])
-    left, right = max(low.min(), min(-1, estimate.min())), min(high.max(), max(2, estimate.max()))
-    ax.set(xlabel=label, xlim=(min(left, 0) - 0.05, max(right, least) + 0.05), ylim=(len(data) - 0.5, -0.5))
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return figure
-
-
-@styled
-def bars(data: pd.DataFrame, *, columns: int = 2, height: float = 2.6) -> Figure:
-    """The table's columns are panel, series, category and value."""
-    panel, series, category, value = data.columns
-    panels, names = list(data.groupby(panel, sort=False)), list(data[series].unique())
-    figure, axes = _panels(len(panels), columns, height)
-    handles = {}
-    for ax, (title, rows) in zip(axes, panels, strict=True):
-        categories, thickness = list(rows[category].unique()), 0.8 / len(names)
-        for name, part in rows.groupby(series, sort=False):
+    table = _named(data, ["panel", "series", "x", "y", "label"][: max(4, data.shape[1])])
+    x_label, y_label = data.columns[:4][-2:]
+    panels, names = list(table.groupby("panel", sort=False)), list(table["series"].unique())
+    axes, handles = _axes(ax, len(panels), columns, height), {}
+    for place, (one, (title, rows)) in enumerate(zip(axes, panels, strict=True)):
+        for name, points in rows.groupby("series", sort=False):
             at = names.index(name)
-            places = part[category].map(categories.index).astype(float) + (at - (len(names) - 1) / 2) * thickness
-            handles[name] = ax.barh(places, part[value], thickness, color=COLOURS[at % len(COLOURS)])
-        ax.set_yticks(range(len(categories)), categories)
-        ax.set(title=title, xlabel=value, xlim=(0, 1.05 * data[value].max() or 1), ylim=(len(categories) - 0.5, -0.5))
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=rows[value].dtype.kind == "i"))
-        ax.grid(axis="y", visible=False)
-    _legend(figure, [handles[name] for name in names], names)
-    return figure
+            [handles[name]] = one.plot(
+                points["x"] if points["x"].dtype.kind != "O" else points["x"].map(_text),
+                points["y"],
+                color=COLOURS[at % len(COLOURS)],
+                marker=MARKERS[at % len(MARKERS)] if markers or name in dots else "",
+                linestyle="" if name in dots else "-" if at < len(COLOURS) else "--",
+                linewidth=1.5 if len(points) < 200 else 0.9,
+                markersize=4,
+            )
+        if level is not None:
+            one.axhline(level, **DASHED)
+        if diagonal:
+            one.axline((0.01, 0.01), (0.1, 0.1), **DASHED)
+        one.set_xlabel(_text(x_label) if place >= len(panels) - columns else "")
+        one.set_ylabel(_text(rows["label"].iloc[0] if "label" in rows else y_label, 26))
+        _title(one, title, 80 // min(columns, len(panels)) - 4)
+        one.yaxis.set_major_locator(MaxNLocator(4))
+        _x_ticks(one, rows["x"])
+        for name in log:
+            _log_scale(one, name)
+    _legend(axes[0], {name: handles[name] for name in names}, above=ax is None)
+    return axes if len(axes) > 1 else axes[0]
 
 
-@styled
-def critical_difference(ranks: pd.Series, pairwise: pd.DataFrame, distance: float) -> Figure:
+def bars(data: pd.DataFrame, *, ax: Any = None, columns: int = 2, height: float = 2.6) -> Any:
+    """Columns: [[panel,] series,] category, value. Several panels give an array of Axes, on one scale."""
+    table = _named(data, ["panel", "series", "category", "value"])
+    panels, names = list(table.groupby("panel", sort=False)), list(table["series"].unique())
+    axes, handles = _axes(ax, len(panels), columns, height), {}
+    reach = 1.05 * np.nanmin([0, table["value"].min()]), 1.05 * np.nanmax([0, table["value"].max()])
+    for one, (title, rows) in zip(axes, panels, strict=True):
+        categories, thickness = list(rows["category"].unique()), 0.8 / len(names)
+        for name, part in rows.groupby("series", sort=False):
+            at = names.index(name)
+            places = part["category"].map(categories.index) + (at - (len(names) - 1) / 2) * thickness
+            colour = COLOURS[at % len(COLOURS) if len(names) > 1 else 1]
+            handles[name] = one.barh(places, part["value"], thickness, color=colour)
+        _rows(one, categories)
+        _title(one, title, 80 // min(columns, len(panels)) - 4)
+        one.set(xlabel=_text(data.columns[-1]), xlim=reach if any(reach) else (0, 1))
+        one.xaxis.set_major_locator(MaxNLocator(5, integer=rows["value"].dtype.kind == "i"))
+    _legend(axes[0], {name: handles[name] for name in names}, above=ax is None)
+    return axes if len(axes) > 1 else axes[0]
+
+
+def intervals(
+    data: pd.DataFrame,
+    label: str | None = None,
+    *,
+    ax: Axes | None = None,
+    percent: bool = False,
+    log: bool = False,
+    reference: float | None = None,
+    least: float | None = None,
+) -> Axes:
+    """Columns: name, estimate, low, high, and perhaps a series that colours the dots.
+
+    `reference` is a solid line and `least` a dashed one. With `percent` the values are gains: the reference is zero,
+    and a far end of an interval runs off the edge.
+    """
+    table = _named(data, ["name", "estimate", "low", "high", "series"][: data.shape[1]])
+    [one], handles = _axes(ax, 1, 1, 0.3 + 0.28 * len(table)), {}
+    for at, (name, rows) in enumerate(table.groupby(table.get("series", np.zeros(len(table))), sort=False)):
+        colour = COLOURS[(at + 1) % len(COLOURS)]
+        one.hlines(rows.index, rows["low"].astype(float), rows["high"].astype(float), color=colour, linewidth=2)
+        [handles[name]] = one.plot(rows["estimate"], rows.index, MARKERS[at % len(MARKERS)], color=colour)
+    if percent or reference is not None:
+        one.axvline(reference or 0, color=COLOURS[0], linewidth=1)
+    if least is not None:
+        one.axvline(least, color=COLOURS[2], linewidth=1, linestyle="--")
+    if percent:
+        left, right = one.get_xlim()
+        one.set_xlim(
+            max(left, min(-1, table["estimate"].min()) - 0.05), min(right, max(2, table["estimate"].max()) + 0.05)
+        )
+        one.xaxis.set_major_formatter(PercentFormatter(1))
+    if log:
+        _log_scale(one, "x")
+    _rows(one, table["name"])
+    one.set_xlabel(_text(label or data.columns[1], 60))
+    _legend(one, handles, above=ax is None)
+    return one
+
+
+def spans(data: pd.DataFrame, label: str = "Row", *, ax: Axes | None = None) -> Axes:
+    """Columns: row (such as a fold), kind (such as its use), start, stop. Each stretch has the colour of its kind."""
+    table = _named(data, ["row", "kind", "start", "stop"])
+    rows = list(table["row"].unique())
+    [one], handles = _axes(ax, 1, 1, 0.5 + 0.3 * len(rows)), {}
+    for at, (kind, part) in enumerate(table.groupby("kind", sort=False)):
+        colour = COLOURS[(at + 1) % len(COLOURS)]
+        places, widths = part["row"].map(rows.index), part["stop"] - part["start"]
+        handles[kind] = one.barh(places, widths, 0.7, left=part["start"], color=colour)
+    _rows(one, rows)
+    _x_ticks(one, pd.concat([table["start"], table["stop"]]))
+    one.set_xlabel(_text(label))
+    _legend(one, handles, above=ax is None)
+    return one
+
+
+def critical_difference(ranks: pd.Series, pairwise: pd.DataFrame, distance: float, *, ax: Axes | None = None) -> Axes:
+    """Mean ranks, with a bar across those that the `pairwise` p-values cannot tell apart."""
     import scikit_posthocs
 
-    figure, [ax] = _panels(1, 1, 2.2)
+    [one] = _axes(ax, 1, 1, max(2.2, 0.16 * len(ranks)))
+    ranks, pairwise = ranks.rename(_text), pairwise.rename(index=_text, columns=_text)
     colours = dict.fromkeys(ranks.index, COLOURS[0])
     scikit_posthocs.critical_difference_diagram(
-        ranks, pairwise, ax=ax, color_palette=colours, crossbar_props={"color": COLOURS[2], "linewidth": 3}
+        ranks, pairwise, ax=one, color_palette=colours, crossbar_props={"color": COLOURS[2], "linewidth": 3}
     )
-    ax.set_title(f"Mean rank (lower is better); critical distance {distance:.2f}")
-    ax.grid(visible=False)
-    return figure
+    _title(one, f"Mean rank (lower is better); critical distance {distance:.2f}", 76)
+    one.grid(visible=False)
+    return one
 
 
-def _panels(count: int, columns: int, height: float) -> tuple[Figure, list[Any]]:
-    columns = min(columns, count)
-    rows = math.ceil(count / columns)
-    figure = FigureCanvasAgg(Figure((WIDTH, 0.6 + height * rows))).figure
-    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+def _named(data: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The table under these column names. Those that it lacks are the first ones, and are left blank."""
+    if data.empty or not 2 <= data.shape[1] <= len(names):
+        raise InputError(f"This plot takes a table with rows, and with the columns {', '.join(names)} in that order.")
+    table = data.set_axis(names[-data.shape[1] :], axis=1).reset_index(drop=True)
+    table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
+    return table.assign(**dict.fromkeys(names[: -data.shape[1]], ""))
 
 
-def _ticks(ax: Any, x: pd.Series, log: str) -> None:
-    ax.yaxis.set_major_locator(MaxNLocator(4))
-    if x.dtype.kind in "fiu":
+def _axes(ax: Any, count: int, columns: int, height: float) -> np.ndarray:
+    if ax is None:
+        columns = min(columns, count)
+        rows = math.ceil(count / columns)
+        figure = plt.figure(figsize=(WIDTH, 0.6 + height * rows), layout="constrained")
+        ax = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    if len(axes := np.ravel(ax)[:count]) < count:
+        raise InputError(f"This table has {count} panels, so `ax` needs as many Axes.")
+    for one in axes:
+        one.spines[["top", "right"]].set_visible(False)
+        one.grid(color="#e6e6e6")
+        one.set_axisbelow(True)
+    return axes
+
+
+def _text(value: object, width: int = 200) -> str:
+    """Matplotlib would read what stands between dollar signs as a formula."""
+    return fill(str(value), width).replace("$", r"\$")
+
+
+def _title(ax: Axes, title: object, width: int) -> None:
+    ax.set_title(_text(title, width), loc="left", fontsize=10, fontweight="bold")
+
+
+def _rows(ax: Axes, names: Any) -> None:
+    ax.set_yticks(range(len(names)), [_text(str(name)[:88], 44) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.grid(axis="y", visible=False)
+
+
+def _x_ticks(ax: Axes, x: pd.Series) -> None:
+    if x.dtype.kind == "M":
+        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, tz=x.dt.tz))
+    elif x.dtype.kind == "f" and x.nunique() <= 5:
+        ax.set_xticks(x.dropna().unique())
+    elif x.dtype.kind in "fiu":
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=x.dtype.kind != "f"))
-    for name in log:
-        ax.set(**{f"{name}scale": "log"})
-        axis = getattr(ax, f"{name}axis")
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-        low, high = axis.get_view_interval()
-        if high < 100 * low:  # too narrow a range for powers of ten alone
-            axis.set_major_locator(MaxNLocator(4) if high < 5 * low else LogLocator(subs=(1, 2, 5)))
-        axis.set_minor_formatter(NullFormatter())
-    if x.dtype.kind == "f" and x.nunique() <= 5:
-        ax.set_xticks(x.unique())
 
 
-def _legend(figure: Figure, handles: list[Any], names: list[Any]) -> None:
-    labels = [str(name)[:44] for name in names]
-    per_row = max(1, 76 // (max(map(len, labels)) + 7))
-    # The space keeps a name that starts with an underscore from being left out.
-    figure.legend(handles, [" " + label for label in labels], loc="upper center", ncols=per_row, handletextpad=0.3)
+def _log_scale(ax: Axes, name: str) -> None:
+    ax.set(**{f"{name}scale": "log"})
+    axis = getattr(ax, f"{name}axis")
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    low, high = axis.get_view_interval()
+    if high < 100 * low:  # too narrow a range for powers of ten alone
+        axis.set_major_locator(MaxNLocator(4) if high < 5 * low else LogLocator(subs=(1, 2, 5)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _legend(ax: Any, handles: dict[Any, Any], *, above: bool) -> None:
+    """Above a figure of our own, and inside Axes that the caller gave."""
+    if len(handles) > 1:
+        # The space keeps a name that starts with an underscore from being left out.
+        labels = [" " + _text(str(name)[:44]) for name in handles]
+        place = {"loc": "outside upper center", "ncols": max(1, 76 // (max(map(len, labels)) + 6))} if above else {}
+        (ax.figure if above else ax).legend(handles.values(), labels, frameon=False, handletextpad=0.3, **place)

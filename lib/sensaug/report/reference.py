@@ -6,8 +6,8 @@ from typing import Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from sensaug import parameters as declared
 from sensaug.data.options import FileOptions
-from sensaug.study import parameters as declared
 
 SECTIONS: dict[str, type[BaseModel]] = {
     "regression_study": declared.RegressionParameters,
