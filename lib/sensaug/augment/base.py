@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from inspect import get_annotations
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -38,7 +39,8 @@ class _Estimator(BaseEstimator):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        dataclass(kw_only=True, eq=False, repr=False)(cls)
+        if get_annotations(cls):
+            dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
 class Sampler(_Estimator):

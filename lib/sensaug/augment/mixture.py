@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Mapping
-from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -34,10 +33,19 @@ class Mixture(Sampler):
 
     label = "Mixture"
 
-    samplers: Mapping[str, Any] = field(kw_only=False)
-    weights: Mapping[str, float] | None = field(default=None, kw_only=False)
-    ratio: float = field(default=1.0, kw_only=False)
-    features: Any = None
+    def __init__(
+        self,
+        samplers: Mapping[str, Any],
+        weights: Mapping[str, float] | None = None,
+        ratio: float = 1.0,
+        features: Any = None,
+        random_state: int | np.random.Generator | None = None,
+    ) -> None:
+        self.samplers = samplers
+        self.weights = weights
+        self.ratio = ratio
+        self.features = features
+        self.random_state = random_state
 
     def amount(self, y: pd.DataFrame) -> int:
         return min((as_sampler(self.samplers[name]).amount(y) for name in self._shares()), default=0)

@@ -64,7 +64,7 @@ class Adasyn(Smote):
 
 
 class ImsdaRows(Oversampler):
-    """IMSDA on the rows, with `strength` as its similarity threshold. Each value of the sensor `group` is on its own."""
+    """IMSDA on the rows, with `strength` as its similarity threshold. It works per value of the sensor `group`."""
 
     label = "IMSDA"
     other_strengths = (0.2, 0.8)

@@ -4,7 +4,7 @@ import numpy as np
 
 from sensaug.augment.signals import Signals
 
-# To count as a magnitude, a channel's error must be this much smaller from the sizes of the others than from their values.
+# A magnitude follows the sizes of the other channels, and with at most this share of the error that their values leave.
 CLEARLY = 0.9
 
 
