@@ -1,4 +1,4 @@
-"""One contract for every method, and what is particular to each."""
+"""What `augment` does, for every method and for each."""
 
 import numpy as np
 import pandas as pd
@@ -112,6 +112,35 @@ def test_mirroring_flips_an_axis_together_but_not_a_magnitude():
     assert set(X_new[:, 0] / X[:, 0]) == {-1, 1}
     np.testing.assert_array_equal(y_new, np.column_stack([2 * X_new[:, 0], y[:, 1]]))
     np.testing.assert_array_equal(X_new[:, 1], X[:, 1])
+
+
+@pytest.mark.parametrize("feed", ["varying", "constant"])
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("push", [0.02, 1])
+def test_mirroring_keeps_the_law_of_a_cut_that_moves_one_way(feed, direction, push):
+    rng = np.random.default_rng(0)
+    v = direction * (rng.uniform(1, 3, 600) if feed == "varying" else np.full(600, 2.0))
+    a = rng.normal(0, push, 600)
+    mirror = Mirror(axes={"x": [0, 1, 2]}, random_state=0)
+    X_new, current = mirror.augment(np.c_[v, a], v + 5 * a)
+    np.testing.assert_allclose(current, X_new @ [1, 5])
+    X_new, absolute = mirror.augment(np.c_[v, a], np.abs(v + 5 * a))
+    np.testing.assert_allclose(absolute, np.abs(X_new @ [1, 5]))
+
+
+def test_mirroring_recognises_an_absolute_current_on_an_axis_that_moves_both_ways():
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    mirror = Mirror(axes={"x": [0, 1, 2]}, random_state=0)
+    X_new, current = mirror.augment(X, np.abs(X @ [1, 5]))
+    assert set((X_new / X).ravel()) == {-1, 1}
+    np.testing.assert_allclose(current, np.abs(X_new @ [1, 5]))
+    assert mirror.suits(X, np.abs(X @ [1, 5])) and not mirror.suits(np.add(X, [9, 0]), X @ [1, 5] + 9)
+
+
+def test_noise_sees_a_sensor_that_fires_at_a_fixed_period():
+    X = np.zeros((120_000, 1))
+    X[1::60, 0] = np.random.default_rng(0).normal(size=2000)
+    assert (Noise(strength=1, random_state=0).augment(X)[0] - X).std() == pytest.approx(X.std(), rel=0.02)
 
 
 def test_recombining_keeps_each_axis_law_and_breaks_the_link_between_axes():

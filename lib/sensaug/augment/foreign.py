@@ -1,5 +1,6 @@
 """Other people's samplers, such as imbalanced-learn's, made to give an exact number of rows."""
 
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,8 @@ class Foreign(Sampler):
 class ForeignOversampler(Oversampler, Foreign):
     """One whose amount is set by `sampling_strategy`, as in imbalanced-learn."""
 
+    sampler: Any
+
     def new_failures(self, X: pd.DataFrame, y: pd.DataFrame, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         return Foreign.draw(self, X, y, count)
 
@@ -57,7 +60,11 @@ def as_sampler(sampler: Any) -> Sampler:
         return sampler
     if isinstance(sampler, type) or not hasattr(sampler, "fit_resample"):
         raise InputError(f"{sampler!r} is not a sampler. Give an object with `fit_resample`, such as Noise().")
-    return (ForeignOversampler if hasattr(sampler, "sampling_strategy") else Foreign)(sampler=sampler)
+    return (ForeignOversampler if _adds_failures(sampler) else Foreign)(sampler=sampler)
+
+
+def _adds_failures(sampler: Any) -> bool:
+    return "sampling_strategy" in signature(type(sampler)).parameters
 
 
 def _added_by(sampler: Any, X: pd.DataFrame, y: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -70,7 +77,7 @@ def _added_by(sampler: Any, X: pd.DataFrame, y: pd.DataFrame) -> tuple[pd.DataFr
             f"{type(sampler).__name__} must return the real rows and then new ones to be part of a recipe. "
             "A sampler that drops or changes rows can go in a Pipeline under `models`."
         )
-    candidates = failure_positions(y) if hasattr(sampler, "sampling_strategy") else np.arange(len(X))
+    candidates = failure_positions(y) if _adds_failures(sampler) else np.arange(len(X))
     centre, spread = real.mean(axis=0), real.std(axis=0) + 1e-12
     closest = pairwise_distances_argmin((returned[len(X) :] - centre) / spread, (real[candidates] - centre) / spread)
     index = X.index[candidates[closest]]
