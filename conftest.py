@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -48,3 +49,29 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def check_page(browser):
+    """Checks that a page stands alone, fits a phone and shows nothing raw. Returns it, open in the browser."""
+    context = browser.new_context()
+
+    def check(path):
+        path, page, requests, errors = Path(path).resolve(), context.new_page(), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.goto(path.as_uri())
+        assert requests == [path.as_uri()] and errors == [] and page.locator("script").count() == 0
+        assert path.stat().st_size < 3_000_000
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.alt)")
+        anchors = page.evaluate("[...document.querySelectorAll('nav a')].map(a => decodeURIComponent(a.hash.slice(1)))")
+        assert anchors == page.evaluate("[...document.querySelectorAll('nav ~ h2[id]')].map(heading => heading.id)")
+        for width in (360, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert not re.search(r"Traceback|Warning:|job/s|\bnan\b| at 0x|(?<![\w:/.])/\w+/\w+", page.inner_text("body"))
+        return page
+
+    yield check
+    context.close()

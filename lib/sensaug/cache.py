@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from types import FunctionType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -145,8 +145,8 @@ class _ByContent(pickle.Pickler):
     """Writes equal values alike. A plain pickle also shows memory layout, unused index levels and the order of sets."""
 
     def persistent_id(self, part: Any) -> Any:
-        if isinstance(part, type | FunctionType):
-            module = str(part.__module__)
+        if callable(part) and hasattr(part, "__qualname__"):  # a class or a function
+            module = getattr(part, "__module__", None) or type(part).__module__
             if module.split(".")[0] not in KNOWN_CODE or module.startswith("sensaug.report"):
                 raise pickle.PicklingError(f"{module} is not part of the key")
         elif isinstance(part, pd.DataFrame):

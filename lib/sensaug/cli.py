@@ -4,9 +4,10 @@ import argparse
 import shutil
 import signal
 import sys
+import warnings
 from pathlib import Path
 
-from sensaug.messages import InputError, counted
+from sensaug.messages import DataWarning, InputError, counted
 
 
 def main(words: list[str] | None = None) -> int:
@@ -27,28 +28,36 @@ def _report(arguments: argparse.Namespace) -> int:
     if arguments.all == bool(arguments.notebook):
         raise InputError("Name a notebook, such as regression_study, or give --all.")
     from sensaug.report.batch import run_reports
-    from sensaug.report.parameter_sets import typed_value
 
-    overrides = {name: typed_value(value) for name, value in arguments.parameter}
-    return 0 if run_reports(arguments.notebook, arguments.files, overrides, arguments.out) else 1
+    return 0 if run_reports(arguments.notebook, arguments.files, dict(arguments.parameter), arguments.out) else 1
 
 
 def _predict(arguments: argparse.Namespace) -> int:
-    from sensaug.report.folders import write_csv
-    from sensaug.report.parameter_sets import typed_value
-    from sensaug.study.storage import load_model
+    from sensaug import load_model
+    from sensaug.report.parameter_files import typed_value
+    from sensaug.report.predictions import check_output, write_output
 
-    if (
-        arguments.out
-        and arguments.out.exists()
-        and Path(arguments.data).exists()
-        and arguments.out.samefile(arguments.data)
-    ):
-        raise InputError("`--out` names the data file, which would be lost. Choose another name.")
-    model = load_model(arguments.run_folder, trust=arguments.trust)
-    reading = {name: typed_value(value) for name, value in arguments.parameter}
-    found = model.predict(arguments.data, plain=arguments.plain, **reading)
-    write_csv(found.reset_index(names=found.index.name or "row", allow_duplicates=True), arguments.out or sys.stdout)
+    settings = {name: typed_value(text) for name, text in arguments.parameter}
+    if arguments.out:
+        events = settings.get("events") or []
+        inputs = [*arguments.data, *map(str, events if isinstance(events, list) else [events])]
+        check_output(arguments.out, inputs, Path(arguments.run_folder).expanduser())
+    with warnings.catch_warnings(action="always", category=DataWarning):
+        warnings.showwarning = lambda message, *_: print(f"sensaug: {message}", file=sys.stderr)
+        model = load_model(arguments.run_folder, trust=arguments.trust)
+        data = arguments.data if len(arguments.data) > 1 else arguments.data[0]
+        if (arguments.episodes or arguments.threshold is not None) and not hasattr(model, "episodes"):
+            raise InputError("`--episodes` and `--threshold` are for the model of a failure study.")
+        if arguments.episodes and (arguments.plain or arguments.intervals):
+            raise InputError("`--episodes` goes with neither `--plain` nor `--intervals`.")
+        if arguments.episodes:
+            table = model.episodes(data, threshold=arguments.threshold, **settings)
+        else:
+            table = model.predict(
+                data, plain=arguments.plain, intervals=arguments.intervals, threshold=arguments.threshold, **settings
+            )
+            table = table if any(table.index.names) else table.rename_axis("row")
+    write_output(table, arguments.out)
     return 0
 
 
@@ -86,15 +95,18 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--out", type=Path, default=Path("reports"), metavar="DIR", help="default: reports")
     report.set_defaults(command=_report)
 
-    predict = commands.add_parser("predict", help="apply a run's model to a new file")
+    predict = commands.add_parser("predict", help="apply a run's model to new files")
     predict.add_argument("run_folder")
-    predict.add_argument("data", metavar="data_file")
-    predict.add_argument("--out", type=Path, metavar="FILE", help="the CSV file to write; default: standard output")
+    predict.add_argument("data", nargs="+", metavar="data_file")
+    predict.add_argument("--out", type=Path, metavar="FILE", help="a CSV or Parquet file; default: standard output")
     predict.add_argument("--plain", action="store_true", help="use the model trained on real rows alone")
+    predict.add_argument("--intervals", action="store_true", help="add the ends of each prediction's interval")
+    predict.add_argument("--episodes", action="store_true", help="a row per alarm episode, not per row of data")
+    predict.add_argument("--threshold", type=float, metavar="CHANCE", help="raise alarms from this chance on")
     predict.add_argument("--trust", action="append", default=[], metavar="CLASS", help="a class of yours in the model")
     predict.set_defaults(command=_predict)
 
-    for command, what in [(report, "set a parameter"), (predict, "change how the file is read")]:
+    for command, what in [(report, "set a parameter"), (predict, "change how the files are read")]:
         command.add_argument(
             "-p", dest="parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help=what
         )

@@ -14,7 +14,16 @@ from nbclient.exceptions import DeadKernelError
 from sensaug.data.named import MissingData
 from sensaug.messages import InputError
 from sensaug.report.exporter import ReportExporter
-from sensaug.report.folders import PAGE_FILES, RUN_FILES, replacing
+from sensaug.report.folders import (
+    PAGE_FILES,
+    RUN_FILES,
+    check_replaceable,
+    folder_for,
+    move_in,
+    read_summary,
+    unfinished,
+    write_summary,
+)
 
 
 class OwnKernel(AsyncKernelManager):
@@ -24,9 +33,12 @@ class OwnKernel(AsyncKernelManager):
         super().__init__(**settings, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
 
 
-def execute(notebook: Path, values: dict[str, Any], folder: Path) -> None:
+def execute(notebook: Path, values: dict[str, Any], folder: Path, *, keep_other_data: bool = False) -> Path:
+    """Returns the run folder. With `keep_other_data`, a numbered one if `folder` holds a study of other data."""
     failed = folder.with_name(f"{folder.name}.failed.ipynb")
-    with replacing(folder, PAGE_FILES + RUN_FILES) as new:
+    if not keep_other_data:
+        check_replaceable(folder, PAGE_FILES + RUN_FILES)
+    with unfinished(folder.parent) as new:
         executed = new / "report.ipynb"
         try:
             _run(notebook, values | {"out": str(new.resolve())}, executed)
@@ -41,9 +53,15 @@ def execute(notebook: Path, values: dict[str, Any], folder: Path) -> None:
                 kind = f"{name}: " if name not in (None, InputError.__name__) else ""
                 raise InputError(f"{kind}{cause}\nThe failed notebook is kept as {failed}") from None
             raise
-        page, _ = ReportExporter().from_notebook_node(_keep(executed, values, executed))
+        resources = {"metadata": {"path": str(notebook.parent)}}  # where the images in its prose are
+        page, _ = ReportExporter().from_notebook_node(_keep(executed, values, executed), resources)
         (new / "report.html").write_text(page, encoding="utf-8")
+        if (summary := read_summary(new)) is None:  # a user's notebook need not save one
+            write_summary(new, summary := {"title": notebook.stem, "question": "", "verdict": None})
+        folder = folder_for(summary, folder) if keep_other_data else folder
+        move_in(new, folder, PAGE_FILES + RUN_FILES)
     failed.unlink(missing_ok=True)
+    return folder
 
 
 def _run(notebook: Path, values: dict[str, Any], executed: Path) -> None:

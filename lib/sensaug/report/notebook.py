@@ -32,7 +32,12 @@ def notebook_parameters(declaration: type[P]) -> P:
     if "sweep" in names:
         raise InputError("A parameter file with `sweep` gives several reports, so run it with `sensaug report`.")
     given = sorted(name for name in names if not name.startswith("_") and name in shell.user_ns)
-    parameters = checked(declaration, {name: shell.user_ns[name] for name in given})
+    try:
+        parameters = checked(declaration, {name: shell.user_ns[name] for name in given})
+    except InputError as error:
+        if str(error).endswith(("not False.", "not True.")):
+            raise InputError(f"{error} papermill reads NO, yes, on and off as switches: put them in quotes.") from None
+        raise
     if parameters.out:
         check_replaceable(Path(parameters.out), RUN_FILES)
     running(parameters.workers, parameters.scheduler)

@@ -1,15 +1,16 @@
 """Pages that list runs: the index of a reports folder, and the comparison of a sweep."""
 
-import json
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
 
+from sensaug.messages import counted
 from sensaug.report.exporter import whole_page
-from sensaug.report.folders import PAGE_FILES, RUN_FILES, read_summary, replacing, write_csv
+from sensaug.report.folders import PAGE_FILES, RUN_FILES, folder_for, read_summary, replacing, write_csv, write_summary
 from sensaug.report.markup import Html, badge, grid, paragraph, tag
-from sensaug.report.parameter_sets import NOTEBOOKS, ParameterSet
+from sensaug.report.parameter_sets import NOTEBOOKS
 
 INDEX_TITLE = "sensaug reports"
 
@@ -24,44 +25,58 @@ def write_index(out: Path) -> Path | None:
         (path.parent for path in out.glob("[!.]*/[!.]*/report.html")),
         key=lambda folder: (order.index(folder.parent.name) if folder.parent.name in order else len(order), folder),
     )
-    entries = Html()
+    rows = []
     for folder in folders:
         if summary := read_summary(folder):
             name = folder.relative_to(out).as_posix()
-            simulated = " Simulated data." if summary.get("simulated") else ""
-            entries += tag(
-                "section",
-                tag("h2", tag("a", summary["title"], href=quote(f"{name}/report.html"))),
-                tag("p", summary["question"], simulated, tag("small", f" {name}")),
-                tag("p", badge(summary["verdict"]) if summary["verdict"] else "", " ", summary["key_figure"]),
+            link = tag("a", summary["title"], href=quote(f"{name}/report.html")) + tag("small", name, class_="below")
+            rows.append(
+                {"Report": link, **_answers(summary), "Data": "simulated" if summary.get("simulated") else "real"}
             )
-    index.write_text(whole_page(INDEX_TITLE, (tag("h1", INDEX_TITLE) + entries).markup), encoding="utf-8")
+    body = tag("h1", INDEX_TITLE) + grid(pd.DataFrame(rows), {"Synthetic data": badge}, None)
+    index.write_text(whole_page(INDEX_TITLE, body.markup), encoding="utf-8")
     return index
 
 
-def write_sweep(folder: Path, sets: list[ParameterSet]) -> None:
-    """One table of the finished runs of a sweep, whose folders lie beside `folder`."""
-    summaries = [read_summary(folder.with_name(one.name)) or {} for one in sets]
+def write_sweep(folder: Path, runs: dict[Path, dict[str, Any]], *, keep_other_data: bool) -> Path:
+    """One table of a sweep's finished runs: their folders, which lie beside `folder`, and their swept values."""
+    summaries = [read_summary(run) or {} for run in runs]
     table = pd.DataFrame(
-        {"Report": one.name, **{name: str(value) for name, value in one.swept.items()}}
-        | {"Verdict": summary.get("verdict"), "Key figure": summary.get("key_figure")}
-        for one, summary in zip(sets, summaries, strict=True)
+        {"Report": run.name, **{name: str(value) for name, value in swept.items()}, **_answers(summary)}
+        for (run, swept), summary in zip(runs.items(), summaries, strict=True)
     )
-    title, question = f"Sweep: {folder.name}", f"How do the results change with {', '.join(sets[0].swept)}?"
-    simulated = any(summary.get("simulated") for summary in summaries)
-    formats = {"Report": lambda name: tag("a", name, href=quote(f"../{name}/report.html")), "Verdict": badge}
-    body = tag("h1", title) + paragraph(
-        question,
-        "The data is simulated." if simulated else "",
+    names = list(next(iter(runs.values())))
+    summary: dict[str, Any] = {
+        "title": f"Sweep: {folder.name}",
+        "question": f"How do the results change with {', '.join(names)}?",
+        "verdict": None,
+        "key_figure": counted(len(runs), "run"),
+        "simulated": any(summary.get("simulated") for summary in summaries),
+        "parameters": {"sweep": names},
+        "checksums": summaries[0].get("checksums"),
+    }
+    body = tag("h1", summary["title"]) + paragraph(
+        summary["question"],
+        "The data is simulated." if summary["simulated"] else "",
         "These runs share their test data, so the best of them is flattered by chance. "
         "Confirm it on new data, or let `tune: true` choose on validation data.",
     )
+    body += grid(table, {"Report": _link_beside, "Synthetic data": badge}, None)
+    folder = folder_for(summary, folder) if keep_other_data else folder
     with replacing(folder, PAGE_FILES + RUN_FILES) as new:
-        (new / "report.html").write_text(
-            whole_page(title, (body + grid(table, formats, None)).markup), encoding="utf-8"
-        )
+        (new / "report.html").write_text(whole_page(summary["title"], body.markup), encoding="utf-8")
         write_csv(table, new / "tables" / "sweep.csv")
-        summary = {"format": 1, "title": title, "question": question, "verdict": None, "simulated": simulated}
-        (new / "summary.json").write_text(
-            json.dumps(summary | {"key_figure": f"{len(sets)} runs", "files": ["tables/sweep.csv"]}), encoding="utf-8"
-        )
+        write_summary(new, summary)
+    return folder
+
+
+def _answers(summary: dict[str, Any]) -> dict[str, str | None]:
+    return {
+        "How good the model is": summary.get("quality") or summary.get("key_figure"),
+        "Gain over plain boosting": summary.get("over_boosting"),
+        "Synthetic data": summary.get("verdict"),
+    }
+
+
+def _link_beside(name: str) -> Html:
+    return tag("a", name, href=quote(f"../{name}/report.html"))

@@ -10,10 +10,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import yaml
+from pydantic import TypeAdapter
 
+from sensaug import parameters as declared
 from sensaug.messages import InputError, unknown_name
-from sensaug.study import parameters as declared
+from sensaug.report.parameter_files import read_parameters, typed_value
 
 # In the order that `--all` runs them: quick ones first, and the summary after the fits it reuses.
 NOTEBOOKS: dict[str, type[declared.RunParameters]] = {
@@ -24,9 +25,9 @@ NOTEBOOKS: dict[str, type[declared.RunParameters]] = {
     "milling_known_part": declared.ExperimentParameters,
     "milling_unseen_part": declared.ExperimentParameters,
     "milling_summary": declared.MillingParameters,
+    "across_machines": declared.AcrossParameters,
 }
 MOST_SWEEP_RUNS = 100
-MOST_FILE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,16 @@ def find_parameter_files(notebook: Path) -> list[Path]:
     return sorted([*folder.glob("*.yaml"), *folder.glob("*.yml")])
 
 
-def parameter_sets(notebook: Path, file: Path | None, overrides: dict[str, Any]) -> list[ParameterSet]:
-    """The checked sets in one file: several if it has a `sweep`."""
-    values = (_read(file) if file else {}) | overrides
+def parameter_sets(notebook: Path, file: Path | None, overrides: dict[str, str]) -> list[ParameterSet]:
+    """The checked sets in one file: several if it has a `sweep`. `overrides` is text from the command line."""
+    try:
+        content = json.loads(notebook.read_bytes())
+        declaration = NOTEBOOKS.get(content["metadata"].get("sensaug", {}).get("parameters"))
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{notebook} is not a notebook.") from None
+    defaults = cell_defaults(content)
+    values = read_parameters(file, declared=bool(declaration)) if file else {}
+    values |= {name: typed_value(text, declared=bool(declaration)) for name, text in overrides.items()}
     if "out" in values:
         raise InputError("`sensaug report` chooses the run folder itself. Use `--out` in place of the parameter `out`.")
     sweep = values.pop("sweep", {})
@@ -71,52 +79,21 @@ def parameter_sets(notebook: Path, file: Path | None, overrides: dict[str, Any])
     sets = []
     for place, options in enumerate(product(*sweep.values()), 1):
         swept = dict(zip(sweep, options, strict=True))
-        _check(notebook, values | swept)
-        suffix = re.sub(r"[^\w.]+", "-", " ".join(f"{name} {option}" for name, option in swept.items()))[:60].strip(
-            "-."
-        )
-        sets.append(
-            ParameterSet((file.stem if file else "custom") + f"-{place}-{suffix}" * bool(swept), values | swept, swept)
-        )
+        chosen = {name: _like(defaults.get(name), value) for name, value in (values | swept).items()}
+        if declaration:  # together with the values in the notebook's own cell, which a user may have changed
+            declared.checked(declaration, defaults | chosen)
+        words = " ".join(f"{name} {option}" for name, option in swept.items())
+        suffix = f"-{place}-" + re.sub(r"[^\w.]+", "-", words)[:60].strip("-.") if swept else ""
+        sets.append(ParameterSet((file.stem if file else "custom") + suffix, chosen, swept))
     return sets
 
 
-def typed_value(text: str) -> Any:
-    """A value from the command line. Lists, mappings and null are YAML; the declaration converts all else."""
-    if text in ("null", "None"):
-        return None
-    try:
-        return yaml.safe_load(text) if text.startswith(("[", "{")) else text
-    except yaml.YAMLError:  # such as a pattern that starts with a bracket
-        return text
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        if file.stat().st_size > MOST_FILE_BYTES:
-            raise InputError("This is too large for a parameter file. Name your data under `train` or `data`.")
-        values = yaml.safe_load(file.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read the parameter file: {error.strerror}.") from None
-    except yaml.YAMLError as error:
-        cause = " ".join(re.sub(r'(?s)in "<byte string>", (line \d+).*?\^', r"(\1)", str(error)).split())
-        raise InputError(
-            f"Not valid YAML: {cause}. Save it as UTF-8, and put patterns such as '*_x' in quotes."
-        ) from None
-    if not isinstance(values, dict | None):
-        raise InputError("A parameter file has a `name: value` on each line.")
-    return values or {}
-
-
-def _check(notebook: Path, values: dict[str, Any]) -> None:
-    """Check the values together with those in the notebook's own cell, which a user may have changed."""
-    try:
-        content = json.loads(notebook.read_bytes())
-        kind = content["metadata"].get("sensaug", {}).get("parameters")
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{notebook} is not a notebook.") from None
-    if kind in NOTEBOOKS:
-        declared.checked(NOTEBOOKS[kind], cell_defaults(content) | values)
+def _like(default: Any, value: Any) -> Any:
+    """Text for a switch or a number in the parameters cell is converted, since a cell would take "no" for true."""
+    if isinstance(value, str) and type(default) in (bool, int, float):
+        with suppress(ValueError):
+            return TypeAdapter(bool if isinstance(default, bool) else int | float).validate_python(value)
+    return value
 
 
 def cell_defaults(notebook: dict[str, Any]) -> dict[str, Any]:
