@@ -52,7 +52,7 @@ def _mill_recording(feed: np.ndarray, heading: np.ndarray, time: np.ndarray, rng
         columns[f"{axis}_acceleration"] = acceleration + rng.normal(0, 0.01, len(time))
         columns[f"{axis}_force"] = force + rng.normal(0, 0.03, len(time))
         columns[f"current_{axis}"] = current + rng.normal(0, 0.25, len(time))
-    return pd.DataFrame(columns)
+    return _marked(pd.DataFrame(columns))
 
 
 def simulated_line(seed: int = 0, rows: int = 6000, failures: int = 100) -> dict[str, Any]:
@@ -70,7 +70,46 @@ def simulated_line(seed: int = 0, rows: int = 6000, failures: int = 100) -> dict
         failed[row] = 1
     table = pd.DataFrame(sensors, columns=[f"sensor_{number}" for number in range(1, 11)])
     table = table.assign(time=pd.date_range("2025-01-01", periods=rows, freq="5min"), grade=grade, failure=failed)
-    return {"data": {"simulated line": table}, "label": "failure", "group": "grade"}
+    return {"data": {"simulated line": _marked(table)}, "label": "failure", "group": "grade"}
+
+
+def simulated_fleet(seed: int = 0, machines: int = 5, rows: int = 2400) -> dict[str, Any]:
+    """Parameters for a failure study: pumps on one clock, and a maintenance log of worn bearings and leaking seals."""
+    rng = np.random.default_rng(seed)
+    time = pd.date_range("2025-01-01", periods=rows, freq="10min")
+    # Each sensor's usual reading and spread, and by how many spreads each kind of failure moves it.
+    sensors = {
+        "flow": (40, 3),
+        "pressure": (6, 0.3),
+        "current": (18, 1),
+        "vibration": (2.5, 0.3),
+        "temperature": (55, 2),
+    }
+    signatures = {"bearing": [0, 0, 0.8, 2.5, 1.5], "seal": [-1.2, -2.2, 0, 0.5, 0]}
+    usual, spread = np.array(list(sensors.values())).T
+    weather, build_up = wandering(rows, 1, rng, memory=0.995), np.linspace(0, 1, 13)[1:] ** 2
+    tables, log = [], []
+    for machine in (f"pump {number + 1}" for number in range(machines)):
+        readings = wandering(rows, 1, rng) * [0.9, -0.6, 0.9, 0.3, 0.4] + weather * [0, 0, 0, 0, 0.6]
+        readings += rng.normal(0, 0.3, len(sensors)) + rng.normal(0, 0.4, readings.shape)
+        for row in np.sort(40 * rng.choice(np.arange(1, rows // 40), rows // 150, replace=False)):
+            cause = str(rng.choice(list(signatures)))
+            readings[row + 1 - len(build_up) : row + 1] += np.outer(build_up, signatures[cause]) * rng.uniform(0.6, 1.4)
+            log.append({"time": time[row], "machine": machine, "cause": cause})
+        table = pd.DataFrame(usual + spread * readings, columns=list(sensors))
+        tables.append(table.assign(time=time, machine=machine)[["time", "machine", *sensors]])
+    return {
+        "data": {"simulated fleet": _marked(pd.concat(tables).sort_values(["time", "machine"], ignore_index=True))},
+        "events": {"simulated log": _marked(pd.DataFrame(log).sort_values(["time", "machine"], ignore_index=True))},
+        "asset": "machine",
+        "failure": list(signatures),
+        "units": {"flow": "m³/h", "pressure": "bar", "current": "A", "vibration": "mm/s", "temperature": "°C"},
+    }
+
+
+def _marked(table: pd.DataFrame) -> pd.DataFrame:
+    table.attrs["simulated"] = True
+    return table
 
 
 def wandering(rows: int, columns: int, rng: np.random.Generator, memory: float = 0.95) -> np.ndarray:

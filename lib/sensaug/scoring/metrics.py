@@ -1,21 +1,57 @@
-"""Regression errors. Rows run along the second-to-last axis and targets along the last."""
+"""How good predictions are. Each metric takes the measured and the predicted values of one target."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 
-def mse(measured: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return np.square(predicted - measured, dtype=float).mean(axis=-2)
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    lower_is_better: bool
+    function: Callable[[np.ndarray, np.ndarray], float]
+
+    def __call__(self, measured: Any, predicted: Any) -> float:
+        return self.function(np.ravel(measured).astype(float), np.ravel(predicted).astype(float))
 
 
-def dev(measured: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+def mse(measured: np.ndarray, predicted: np.ndarray) -> float:
+    return float(np.square(predicted - measured).mean())
+
+
+def dev(measured: np.ndarray, predicted: np.ndarray) -> float:
     """By how many percent the integral of the absolute prediction misses that of the measurement."""
-    total = np.abs(measured).sum(axis=-2, dtype=float)
-    return 100 * np.abs(np.abs(predicted).sum(axis=-2, dtype=float) - total) / np.where(total > 0, total, 1)
+    total = np.abs(measured).sum()
+    return float(100 * abs(np.abs(predicted).sum() - total) / (total or 1))
 
 
-METRICS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {"mse": mse, "dev": dev}
+def average_precision(measured: np.ndarray, predicted: np.ndarray) -> float:
+    """As scikit-learn's, and 0 without failures."""
+    failed = np.asarray(measured) > 0
+    sums = precision_sums(failed, np.asarray(predicted), np.zeros(len(failed), dtype=int), np.ones((1, 1)))
+    return float(sums[0] / max(failed.sum(), 1))
+
+
+def precision_sums(failed: np.ndarray, scores: np.ndarray, block: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The precision at each failure row's score, summed, for each row of `kept`: a 0 or 1 per block.
+
+    Only the failures' scores are sorted, and only once for all choices of blocks.
+    """
+    levels = np.unique(-scores[failed])
+    shape = kept.shape[1], len(levels) + 1
+    cell = block * shape[1] + np.searchsorted(levels, -scores)
+    rows, hits = (kept @ np.bincount(at, minlength=shape[0] * shape[1]).reshape(shape) for at in (cell, cell[failed]))
+    return (hits * hits.cumsum(axis=1) / np.maximum(rows.cumsum(axis=1), 1)).sum(axis=1)
+
+
+METRICS = {
+    "mse": Metric("mse", "MSE", True, mse),
+    "dev": Metric("dev", "deviation in %", True, dev),
+    "average_precision": Metric("average_precision", "average precision", False, average_precision),
+}
 
 
 def log_ratio(first: np.ndarray | float, second: np.ndarray | float) -> np.ndarray:

@@ -10,6 +10,7 @@ from sensaug.scoring.intervals import LEVEL, Gain
 ABOVE_ZERO = "the whole interval lies above zero"
 BELOW_ZERO = "the whole interval lies below zero"
 AROUND_ZERO = "the gain cannot be told from zero"
+ONE_OF_MANY = "among this many comparisons, such a result may be chance"
 OTHER_MODEL = "the gain may come from the choice of model, not from synthetic data"
 # These need no saying where the interval itself is shown.
 EVIDENT_REASONS = (ABOVE_ZERO, BELOW_ZERO, AROUND_ZERO)
@@ -35,20 +36,21 @@ class Verdict:
 def decide(evidence: Evidence, min_gain: float) -> Verdict:
     gain = evidence.gain
     certain = gain.p_value < 1 - LEVEL
-    if evidence.too_little:
-        word, reason = "unclear", evidence.too_little
+    least = f"{100 * min_gain:g}%, the least gain that matters"
+    if too_little := evidence.too_little or (gain.too_little if evidence.augmented else ""):
+        word, reason = "unclear", too_little
     elif not evidence.augmented:
         word, reason = "no_gain", "no synthetic data did clearly better on validation data"
     elif certain and gain.estimate < 0:
         word, reason = "hurts", BELOW_ZERO
     elif gain.high < min_gain:
-        word, reason = "no_gain", f"the interval ends below {min_gain:.0%}, the least gain that matters"
+        word, reason = "no_gain", f"the interval ends at {percent(gain.high, min_gain)}, short of {least}"
     elif not certain:
-        word, reason = "unclear", AROUND_ZERO
+        word, reason = "unclear", AROUND_ZERO if gain.low <= 0 else ONE_OF_MANY
     elif evidence.objections:
         word, reason = "unclear", evidence.objections[0]
     elif gain.estimate < min_gain:
-        word, reason = "unclear", f"the estimate is below {min_gain:.0%}, the least gain that matters"
+        word, reason = "unclear", f"the estimate is {percent(gain.estimate, min_gain)}, short of {least}"
     else:
         word, reason = "helps", ABOVE_ZERO
     return Verdict(word, reason, gain)
@@ -68,3 +70,17 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1).tolist()
+
+
+def percent(gain: float, min_gain: float = 0.0) -> str:
+    """A gain in whole percent, or with as many decimals as show on which side of zero and `min_gain` it lies.
+
+    >>> percent(0.123, 0.05), percent(0.0496, 0.05), percent(-0.002, 0.05)
+    ('12%', '4.96%', '-0.2%')
+    """
+    marks = np.round([0, 100 * min_gain], 9)
+    for decimals in range(7):
+        shown = round(100 * gain, decimals)
+        if (np.sign(shown - marks) == np.sign(round(100 * gain, 9) - marks)).all():
+            break
+    return f"{shown + 0.0:.{decimals}f}%"
