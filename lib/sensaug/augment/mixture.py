@@ -68,7 +68,7 @@ class Mixture(Sampler):
         return [rows for _, rows in parts]
 
     def _parts(self, real: Rows, count: int, features: Any) -> list[tuple[str, Rows]]:
-        shares, seed = self._shares(), np.random.default_rng(self.random_state).integers(2**32)
+        shares, seed = self._shares(), int(np.random.default_rng(self.random_state).integers(2**32))
         parts = []
         for name, wanted in zip(shares, whole_counts(list(shares.values()), count), strict=True):
             sampler = clone(as_sampler(self.samplers[name]))

@@ -21,7 +21,7 @@ def mirrored_channels(signals: Signals, axis: tuple[int, ...]) -> tuple[int, ...
         if not np.array_equal(levels, -levels[::-1]):  # a code whose mirror image does not exist
             return ()
     sizes = np.abs(values)
-    for channel in np.flatnonzero(~signed & values.any(axis=0)):
+    for channel in np.flatnonzero(~signed & values.any(axis=0)).tolist():
         if not _unexplained(sizes, channel) < CLEARLY * _unexplained(values, channel):
             return ()
     return tuple(np.array(axis)[signed].tolist())

@@ -52,7 +52,7 @@ def recipe_from(
     """The mixture for the feature table that `features` makes. Class weights add no rows, and are left out."""
 
     def sampler(step: dict[str, Any]) -> Any:
-        known = {**METHODS, **OVERSAMPLERS, "copies": FailureCopies if failures else Copies}
+        known: dict[str, Any] = {**METHODS, **OVERSAMPLERS, "copies": FailureCopies if failures else Copies}
         made = known[step["method"]]()
         settings = step | {"axes": axes, "categorical": categorical, "group": group}
         return made.set_params(**{name: settings[name] for name in made.get_params() if settings.get(name) is not None})
