@@ -1,35 +1,31 @@
-"""Where a table begins: its header below any title, and a row of units below the header."""
+"""Where a table begins and ends: its header below any title, a row of units, and totals."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 
-from sensaug.data.cells import EMPTY_MARKS
+import numpy as np
+import pandas as pd
+
+from sensaug.data.about import Notes
+from sensaug.data.cells import EMPTY_MARKS, TEXT, fits
 from sensaug.data.options import FileOptions
 from sensaug.messages import InputError, listed
 
 HEAD_ROWS = 1100
 NUMBER_OR_TIME = re.compile(r"""["']?[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/\s'eETZ+-]*["']?""")
+TOTAL = r"\s*((sub|grand) ?)?(totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|min|max|count|std)(imum)?\W*"
 
 
-@dataclass(frozen=True)
-class Header:
-    """Column names and units as written, and the number of rows above the data."""
-
-    names: list[str]
-    units: list[str]
-    skip: int
-
-
-def find_header(head: list[list[str]], options: FileOptions, source: str) -> Header:
-    """Find the header among the first rows of a file or sheet."""
+def find_header(head: list[list[str]], options: FileOptions, source: str) -> tuple[list[str], list[str], int]:
+    """Among the first rows of a file or sheet: the names, the units, and the number of rows above the data."""
     rows = [[cell.strip() for cell in row] for row in head]
     filled = [number for number, row in enumerate(rows) if any(row)]
-    if not filled:
+    plain = [number for number in filled if not rows[number][0].startswith("#")]
+    if not plain:
         raise InputError(f"{source} is empty.")
     if options.header_row == 0:
-        return Header([], [], filled[0])
-    at = options.header_row - 1 if options.header_row else _first_full_row(rows)
+        return [], [], plain[0]
+    at = options.header_row - 1 if options.header_row else _first_full_row(rows, plain)
     if at not in filled:
         raise InputError(f"{source}: row {at + 1} is empty, so it cannot be the header. Check `header_row`.")
     if options.header_row is None and _holds_readings(rows[at]):
@@ -37,20 +33,20 @@ def find_header(head: list[list[str]], options: FileOptions, source: str) -> Hea
             f"{source}: row {at + 1} holds values ({listed(rows[at], 3)}) where column names were expected. "
             "Set `header_row` to the row with the names, or to 0 if there is none."
         )
-    below = [number for number in filled if number > at]
+    names = [re.sub(r"^# +", "", rows[at][0]), *rows[at][1:]]
+    below = [number for number in plain if number > at]
     if not below:
         raise InputError(f"{source} has a header but no rows.")
     if _holds_units(rows[below[0]], [rows[number] for number in below[1:20]]):
-        return Header(rows[at], [unit.strip("[]()") for unit in rows[below[0]]], below[1])
-    return Header(rows[at], [], below[0])
+        return names, [unit.strip("[]()") for unit in rows[below[0]]], below[1]
+    return names, [], below[0]
 
 
-def column_names(written: list[str], width: int, options: FileOptions, source: str) -> list[str]:
-    """One distinct name for each column."""
-    names = [" ".join(name.split()) for name in options.column_names or written]
-    if options.column_names and len(names) > width:
-        raise InputError(f"{source} has {width} columns, but `column_names` lists {len(names)}.")
-    names = [name or f"column_{number}" for number, name in enumerate((names + [""] * width)[:width], start=1)]
+def distinct_names(written: list[str], width: int, source: str) -> list[str]:
+    if len(written) > width:
+        raise InputError(f"{source} has {width} columns, but `column_names` lists {len(written)}.")
+    padded = written + [""] * (width - len(written))
+    names = [" ".join(name.split()) or f"column_{number}" for number, name in enumerate(padded, start=1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
             f"{source} has several columns called {repeated[0]!r}. Rename them, or set `column_names` or `header_row`."
@@ -58,11 +54,52 @@ def column_names(written: list[str], width: int, options: FileOptions, source: s
     return names
 
 
-def _first_full_row(rows: list[list[str]]) -> int:
-    """A title or a note fills only the first few cells of its row."""
+def name_columns(
+    cells: pd.DataFrame, names: list[str], units: list[str], options: FileOptions, source: str, notes: Notes
+) -> pd.DataFrame:
+    """The cells under their names, without empty rows, nameless empty columns and repeated headers."""
+    width = cells.shape[1]
+    if any(names[width:]) or (names and cells.iloc[:, len(names) :].notna().any(axis=None)):
+        raise InputError(
+            f"{source}: the header has {len(names)} cells but the rows have {width}. "
+            "Check the file, or set `delimiter` or `header_row`."
+        )
+    given = options.column_names or names[:width]
+    cells.columns = distinct_names(given, width, source)
+    notes.units[source] |= {name: unit for name, unit in zip(cells.columns, units, strict=False) if unit.strip("-")}
+    keep = cells.notna().any(axis=1).to_numpy(dtype=bool)
+    for above in (names, units):
+        # Exports that were joined end to end repeat their header.
+        if places := [place for place, name in enumerate(above[:width]) if name and not name.isdigit()][:2]:
+            same = [fits(cells.iloc[:, at], rf"[\s\[(]*\Q{above[at]}\E[\s\])]*") for at in places]
+            keep = keep & ~(same[0] & same[-1])
+    cells = cells.drop(columns=[name for name in cells if name not in given and cells[name].isna().all()] * bool(names))
+    return cells if keep.all() else cells[keep]
+
+
+def without_totals(cells: pd.DataFrame, source: str, notes: Notes) -> pd.DataFrame:
+    """Rows that say Total or Mean: at the end, or anywhere in a first column of numbers or times."""
+    totals = np.zeros(len(cells), dtype=bool)
+    for place, (_, column) in enumerate(cells.items()):
+        if column.dtype.kind in "OU" and (place == 0 or fits(column.iloc[-1:].astype(str).astype(TEXT), TOTAL).any()):
+            text = column.astype("string").astype(TEXT) if column.dtype != TEXT else column
+            says_so = fits(text, TOTAL)
+            at_the_end = says_so[-says_so.sum() :].all() and text[says_so].is_unique
+            if says_so.any() and (at_the_end or fits(text[~says_so].dropna(), r"\W*\d.*").all()):
+                totals |= says_so
+    if not totals.any():
+        return cells
+    notes.add("Rows of totals were left out", f"row {listed(cells.index[totals])} of {source}")
+    return cells[~totals]
+
+
+def _first_full_row(rows: list[list[str]], plain: list[int]) -> int:
+    """A title or a note fills only the first few cells of its row. A header may start with #, as comments do."""
     reaches = [max((place for place, cell in enumerate(row, start=1) if cell), default=0) for row in rows]
-    usual = Counter(filter(None, reaches[::-1])).most_common(1)[0][0]
-    return next(number for number, reach in enumerate(reaches) if reach >= usual)
+    usual = Counter(reaches[number] for number in plain[::-1]).most_common(1)[0][0]
+    first = next(number for number in plain if reaches[number] >= usual)
+    has_values = any(NUMBER_OR_TIME.fullmatch(cell) for cell in rows[first])
+    return first - 1 if first and has_values and reaches[first - 1] >= usual else first
 
 
 def _holds_readings(row: list[str]) -> bool:

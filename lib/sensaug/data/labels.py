@@ -1,116 +1,165 @@
-"""Which rows are failures: from a label column, or from a separate log."""
+"""Which rows are failures: by a label column, by a log, or as each asset's last. 0 is normal and NaN unknown."""
 
 import numpy as np
 import pandas as pd
 
-from sensaug.data.about import Notes
-from sensaug.data.cells import TEXT, as_levels
-from sensaug.data.names import folded
+from sensaug.data.about import Notes, Schema
+from sensaug.data.cells import ANY_NUMBER, NOT_A_READING, STATUS, TEXT, as_levels, fits
+from sensaug.data.files import proven_decimal, read_cells
+from sensaug.data.keys import ASSET_NAMES, numbered
+from sensaug.data.names import folded, matching_any
 from sensaug.data.options import FileOptions, StreamOptions, seconds_in
-from sensaug.data.sheets import read_sheet
-from sensaug.data.sources import find_sources
-from sensaug.data.times import seconds_since
+from sensaug.data.sources import Source, find_sources
+from sensaug.data.times import in_seconds, is_dated, parse_times, pop_time_cells, proven_date_order
 from sensaug.messages import InputError, counted, listed
 
-# YAML reads an unquoted yes or on as true.
-SPELLINGS = {True: ["true", "1", "yes", "on"], False: ["false", "0", "no", "off"]}
+SYNONYMS = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
 
 
-def label_levels(cells: pd.Series) -> pd.Series:
-    """A label column as text, NaN where it says nothing."""
-    levels = as_levels(cells)
-    return levels.mask(levels.isin(["inf", "-inf"]))
-
-
-def choose_failure(labels: pd.Series, wanted: bool | str | None, notes: Notes) -> tuple[str, list[str]]:
-    """The value that means failure, and all its spellings in the column."""
-    spellings: dict[str, list[str]] = {}
-    written = labels.value_counts()
-    for value in written.index:
-        spellings.setdefault(folded(value), []).append(value)
-    counts = {key: int(written[values].sum()) for key, values in spellings.items()}
-    shown = listed(repr(values[0]) for values in spellings.values())
-    if len(counts) > 20 and pd.to_numeric(written.index.str.replace(",", "."), errors="coerce").notna().mean() > 0.9:
-        raise InputError(
-            f"The label {labels.name!r} holds {len(counts):,} different numbers. To predict a quantity, use "
-            "regression_study and list it under `targets`."
-        )
-    if len(counts) < 2:
-        raise InputError(f"The label {labels.name!r} needs failures and normal rows, but holds {shown or 'nothing'}.")
-    if wanted is not None:
-        keys = (
-            SPELLINGS[wanted] if isinstance(wanted, bool) else [folded(as_levels(pd.Series([wanted], dtype=TEXT))[0])]
-        )
-        key = next((key for key in keys if key in counts), None)
-        if key is None:
-            raise InputError(f"`failure` is {wanted!r}, but the label {labels.name!r} holds only {shown}.")
-    elif len(counts) > 2 or len(set(counts.values())) == 1:
-        raise InputError(f"The label {labels.name!r} holds {shown}. Set `failure` to the value that means failure.")
-    else:
-        key = min(counts, key=counts.__getitem__)
-        case = f"{labels.name!r} is {spellings[key][0]} on {counts[key]:,} of {counted(sum(counts.values()), 'row')}"
+def settle_label(labels: pd.Series, options: StreamOptions, schema: Schema, notes: Notes) -> None:
+    """From the training rows: which values are states of the machine, and which of those are failures."""
+    column, wanted = schema.columns[str(labels.name)], [_key(value) for value in options.failure or []]
+    text = pd.Series(column.levels, dtype=TEXT)
+    is_code = fits(text, "|".join([ANY_NUMBER, *SYNONYMS]))
+    unknown = fits(text, NOT_A_READING if is_code.any() else STATUS) & ~np.isin(list(map(_key, text)), wanted)
+    # In a label of Good and Bad, Bad is the failure.
+    column.levels = list(text[~unknown] if is_code.any() or (~unknown).sum() > 1 else text)
+    spelt = {_key(level): level for level in column.levels[::-1]}
+    counts = labels.value_counts().groupby(_key).sum().reindex(list(spelt), fill_value=0).sort_values(kind="stable")
+    holds = f"The label {labels.name!r} holds {listed(map(repr, column.levels)) or 'nothing'}"
+    if len(spelt) > 20 and is_code.mean() > 0.9 and len(wanted) < 2:
+        raise InputError(f"{holds}. To predict a quantity, use regression_study and list it under `targets`.")
+    if len(spelt) < 2 or not set(spelt) - set(wanted):
+        raise InputError(f"{holds}, but needs both failures and normal rows.")
+    if absent := [value for value in options.failure or [] if _key(value) not in spelt]:
+        raise InputError(f"{holds}, but `failure` is {absent[0]!r}.")
+    if not wanted:
+        wanted = [counts.index[0]]
+        if len(spelt) > 2 or counts.nunique() == 1 or (set(spelt) == {"0", "1"} and wanted == ["0"]):
+            mostly = f", and is mostly {spelt[counts.index[-1]]!r}" * (counts.iloc[-1] > counts.sum() / 2)
+            raise InputError(f"{holds}{mostly}. Set `failure` to the value that means failure.")
+        case = f"{labels.name!r} is {spelt[wanted[0]]} on {counts.iloc[0]:,} of {counted(counts.sum(), 'row')}"
         notes.add("The rarer label value is taken as the failure", case, "If it is the other one, set `failure`.")
-    return spellings[key][0], spellings[key]
+    schema.failure_types = [spelt[key] for key in dict.fromkeys(wanted)]
 
 
-def failed_from_events(times: pd.Index | None, step: float | None, options: StreamOptions, notes: Notes) -> np.ndarray:
-    """Each event marks the last row at or before it, as a stopped machine may log nothing afterwards."""
-    if times is None:
+def coded(labels: pd.Series, options: StreamOptions, schema: Schema, notes: Notes) -> pd.Series:
+    """A value that training lacked is unknown, unless `failure` is set and it is no status word."""
+    found = pd.Series(labels.cat.categories, dtype=TEXT)
+    normal = [*schema.columns[str(labels.name)].levels, *found[~fits(found, NOT_A_READING) & bool(options.failure)]]
+    codes = dict.fromkeys(map(_key, normal), 0) | {_key(name): k for k, name in enumerate(schema.failure_types, 1)}
+    if unknown := [value for value in found if _key(value) not in codes]:
+        notes.add("Label values that count as unknown", listed(map(repr, unknown)), "List failures under `failure`.")
+    by_category = np.array([*(codes.get(_key(value), np.nan) for value in found), np.nan], dtype=float)
+    return pd.Series(by_category[labels.cat.codes], labels.index)
+
+
+def onto_rows(label: pd.Series, is_row: pd.Series, keys: pd.DataFrame) -> pd.Series:
+    """A failure that begins and ends between two rows of readings marks the row before it, as an event does."""
+    spell = ((label.diff() != 0) | (keys["piece"].diff() != 0)).cumsum()
+    lost = (label > 0) & ~is_row.groupby(spell).transform("any")
+    before = keys.index.to_series().where(is_row).groupby(keys["piece"]).ffill()[lost].dropna()
+    return label[before.index].groupby(before.astype(int)).max().combine_first(label)
+
+
+def last_rows(keys: pd.DataFrame, options: StreamOptions) -> pd.Series:
+    """Without dates, asset 1 of the test files is not the asset 1 of the training files."""
+    lives = ["piece"] if (keys["asset"] == "").all() else ["asset"] if is_dated(keys["time"]) else ["role", "asset"]
+    return (~keys.duplicated(lives, keep="last")).astype(float)
+
+
+def from_events(keys: pd.DataFrame, options: StreamOptions, schema: Schema, notes: Notes) -> pd.Series:
+    """Each event marks its asset's last row at or before it, as a stopped machine may log nothing afterwards."""
+    if keys["time"].isna().any():
         raise InputError("`events` needs a stream with times in order. Set `time` to its time column.")
-    seconds, failed = seconds_since(times, times[0]), np.zeros(len(times), dtype=bool)
-    reach = seconds_in(options.max_gap) if options.max_gap else 2 * (step or 0)
-    for name, events in _read_events(str(times.name), options, notes).items():
-        if _kind_of(events) != _kind_of(times):
+    spans = keys.groupby(["asset", "piece"], observed=True)["time"].agg(["min", "max"]).sort_values("min")
+    if (spans["min"] < spans["max"].groupby("asset", observed=True).shift()).any():
+        raise InputError("`events` cannot tell apart recordings that share their times. Set `asset`, or use `label`.")
+    origin, assets = keys["time"].min(), keys["asset"].cat.categories
+    rows = pd.DataFrame({"at": in_seconds(keys["time"] - origin), "asset": keys["asset"].cat.codes.astype(int)})
+    rows = rows.reset_index(names="position").sort_values("at", kind="stable")
+    reach = (
+        seconds_in(options.max_gap)
+        if options.max_gap
+        else max(schema.longest_pause or 0, 2 * (schema.step_seconds or 0))
+    )
+    label = pd.Series(0.0, keys.index)
+    for source in find_sources(options.events, "events"):
+        times, whose = _read_log(source, assets, options, schema, notes)
+        if kind_of(times) != kind_of(keys["time"]):
             raise InputError(
-                f"{name} has {_kind_of(events)}, but the stream has {_kind_of(times)}. "
+                f"{source.name} has {kind_of(times)}, but the stream has {kind_of(keys['time'])}. "
                 "Write both alike, or set `timezone`."
             )
-        moments = seconds_since(events, times[0])
-        rows = np.searchsorted(seconds, moments + 1e-6, side="right") - 1
-        inside = (rows >= 0) & (moments - seconds[rows] <= reach)
-        failed[rows[inside]] = True
-        if not inside.all():
-            case = f"{(~inside).sum():,} of {len(inside):,} in {name}, the first at {events[~inside][0]}"
-            notes.add("Events with no reading just before them were left out", case, "Check `timezone` and `max_gap`.")
-    if not failed.any():
-        raise InputError(
-            f"No event falls within the stream, from {times[0]} to {times[-1]}. Check `events` and `timezone`."
+        events = pd.DataFrame({"at": in_seconds(times - origin) + 1e-6, "asset": whose, "time": times}).sort_values(
+            "at"
         )
-    return failed
+        marked = pd.merge_asof(events, rows, on="at", by="asset", tolerance=reach + 2e-6)
+        label.iloc[marked["position"].dropna().astype(int)] = 1
+        if len(outside := marked["time"][marked["position"].isna()]):
+            case = f"{len(outside):,} of {len(marked):,} in {source.name}, the first at {outside.iloc[0]}"
+            remedy = "Check `timezone`, `max_gap` and the names of the assets."
+            notes.add("Events with no reading just before them were left out", case, remedy)
+    if not label.any():
+        raise InputError(
+            f"No event falls within the stream, from {origin} to {keys['time'].max()}. Check `events` and `timezone`."
+        )
+    return label
 
 
-def downtime(failed: np.ndarray, seconds: np.ndarray | None, length: int | float | str) -> np.ndarray:
+def downtime(failed: pd.Series, keys: pd.DataFrame, length: int | float | str) -> pd.Series:
     """The rows within `length` (a number of rows, or a duration) after the last row of a failure."""
-    if isinstance(length, int):
-        clock, span = np.arange(len(failed), dtype=float), float(length)
-    elif seconds is None:
+    if not isinstance(length, int) and keys["time"].isna().any():
         raise InputError(f"`ignore_after: {length}` needs times in order. Set `time`, or give a number of rows.")
-    else:
-        clock, span = seconds, seconds_in(length)
-    ends = np.flatnonzero(failed[:-1] & ~failed[1:])
-    ignored = np.zeros(len(failed), dtype=bool)
-    for end, stop in zip(ends, np.searchsorted(clock, clock[ends] + span + 1e-6, side="right"), strict=True):
-        ignored[end + 1 : stop] = True
-    return ignored
+    clock, span = (keys.index.to_series(), length) if isinstance(length, int) else (keys["time"], seconds_in(length))
+    machine = numbered(keys, ["asset" if is_dated(clock) else "piece"])
+    ends = failed & ~failed.groupby(machine).shift(-1, fill_value=False)
+    last_end = clock.where(ends).groupby(machine).shift().groupby(machine).ffill()
+    return in_seconds(clock - last_end).between(0, span + 1e-6)
 
 
-def _read_events(stream_time: str, options: StreamOptions, notes: Notes) -> dict[str, pd.Index]:
+def kind_of(times: pd.Series) -> str:
+    if not is_dated(times):
+        return "no times" if times.isna().all() else "times without dates"
+    return "dates without a time zone" if times.dt.tz is None else "dates with a time zone"
+
+
+def _key(value: object) -> str:
+    word = folded(value).removesuffix(".0")
+    return SYNONYMS.get(word, word)
+
+
+def _read_log(
+    source: Source, assets: pd.Index, options: StreamOptions, schema: Schema, notes: Notes
+) -> tuple[pd.Series, np.ndarray]:
+    """Each event's time, and its asset's place among the `assets`."""
     # The log is another file, so it shares the stream's way of writing times but not its layout.
-    shared = options.model_dump(include={"date_format", "time_unit", "timezone", "encoding"})
+    shared = options.model_dump(include={"date_format", "time_unit", "timezone", "encoding", "asset"})
     reading = FileOptions(time=options.event_time or options.time, **shared)
-    logs = {}
-    for source in find_sources(options.events, "events"):
-        try:
-            times = read_sheet(source, reading, notes, causal=True).times
-        except InputError as error:
-            raise InputError(str(error).replace("`time`", "`event_time`")) from error
-        if times is None:
-            raise InputError(f"{source.name} has no column {stream_time!r}. Set `event_time` to its time column.")
-        logs[source.name] = times
-    return logs
+    try:
+        cells = read_cells(source, reading, notes, causal=True)
+        reading.decimal = proven_decimal(cells)
+        if (written := pop_time_cells(cells, reading, source.name)) is None:
+            raise InputError(f"{source.name} has no time column. Set `time` to it.")
+        reading.date_format = reading.date_format or proven_date_order([written]) or schema.date_order
+        whose = _assets_in_log(cells, assets, options, source.name, notes)
+        return parse_times(written, pd.Series(whose, written.index), reading, source.name, notes), whose
+    except InputError as error:
+        raise InputError(str(error).replace("`time`", "`event_time`")) from error
 
 
-def _kind_of(times: pd.Index) -> str:
-    if not isinstance(times, pd.DatetimeIndex):
-        return "times without dates"
-    return "dates without a time zone" if times.tz is None else "dates with a time zone"
+def _assets_in_log(
+    cells: pd.DataFrame, assets: pd.Index, options: StreamOptions, source: str, notes: Notes
+) -> np.ndarray:
+    if list(assets) == [""]:
+        for name in (name for name in matching_any(ASSET_NAMES, cells.columns) if cells[name].nunique() > 1):
+            case, remedy = f"{name!r} of {source}", "Set `asset`, or keep only this machine's events."
+            notes.add("The log names several machines, but all events mark the one stream", case, remedy)
+        return np.zeros(len(cells), dtype=int)
+    places = {name: assets.get_indexer(as_levels(cells[name], assets).astype(object)) for name in cells}
+    # Numbers in another column could match by chance.
+    alike = [name for name in cells if (places[name] >= 0).mean() > 0.5 and not assets.str.isdigit().all()]
+    found = matching_any([options.asset or "asset"], cells.columns) or alike
+    if not found and len(assets) > 1:
+        raise InputError(f"{source} has no column {options.asset!r} that says which asset failed. Add it.")
+    return places[found[0]].astype(int) if found else np.zeros(len(cells), dtype=int)

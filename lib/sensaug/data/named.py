@@ -15,6 +15,7 @@ PREFIX = "dataset:"
 GITHUB = "https://raw.githubusercontent.com"
 CHECKSUMS = dict(line.split() for line in Path(__file__).with_name("checksums.txt").read_text("utf-8").splitlines())
 
+ENGINE_INPUTS = ["speed", "load", "lambda", "ignition_angle", "fuel_cutoff"]
 PAPER_MILL_CSV = "processminer-rare-event-mts - data.csv"
 PAPER_MILL_FORM = "https://docs.google.com/forms/d/e/1FAIpQLSdyUk3lfDl7I5KYK_pw285LCApc-_RcoC0Tf9cnDnZ_TWzPAw/viewform"
 
@@ -25,10 +26,13 @@ class MissingData(InputError):
 
 @dataclass(frozen=True)
 class DataSet:
-    """A data set's publisher and licence, and the folder of a public copy if there is one."""
+    """A data set's publisher and licence, the folder of a public copy, and what its files do not say."""
 
     credit: str
     url: str | None
+    columns: list[str] | None = None
+    step_seconds: float | None = None
+    simulated: bool = False
 
 
 DATA_SETS = {
@@ -51,6 +55,18 @@ DATA_SETS = {
     "ur3-stops": DataSet(
         "UR3 CobotOps data: Tyrovolas et al., UCI, doi 10.24432/C5J891. Licence: CC BY 4.0.",
         f"{GITHUB}/arundahiya94/UR3-CobotOps-Data-Analytics/f5671e736a26e5eab26c0d34689c88af9612f4a8/data/",
+    ),
+    "bosch-engine": DataSet(
+        "Engine data: Bosch Research. Licence: CC BY-SA 4.0.",
+        f"{GITHUB}/boschresearch/Bosch-Engine-Datasets/16d1bae048f5aa9459a5d1f98c695a05ba63c032/gengine1/",
+        [*ENGINE_INPUTS, "particles", "CO", "CO2", "HC", "NOx", "O2", "T_manifold", "T_catalyst"],
+        step_seconds=0.1,
+    ),
+    "cmapss": DataSet(
+        "Simulated turbofan data (C-MAPSS): NASA; Saxena et al., PHM 2008. Licence: none stated.",
+        f"{GITHUB}/hankroark/Turbofan-Engine-Degradation/ffde9492639af9c02ef6ab6607f8029dc8302591/CMAPSSData/",
+        ["engine", "cycle", *(f"setting_{n}" for n in range(1, 4)), *(f"sensor_{n}" for n in range(1, 22))],
+        simulated=True,
     ),
 }
 

@@ -2,12 +2,19 @@
 
 import os
 import re
+from collections.abc import Mapping
+from datetime import date
+from numbers import Integral
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
+import pydantic
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from sensaug.messages import InputError, unknown_name
+
 T = TypeVar("T")
+Options = TypeVar("Options", bound=BaseModel)
 
 SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 UNIT_SPELLINGS = {"": "s", "µs": "us", "sec": "s", "second": "s", "minute": "min", "hour": "h", "day": "d"}
@@ -21,6 +28,23 @@ def seconds_in(duration: str | float) -> float:
             if (unit := UNIT_SPELLINGS.get(spelling, spelling)) in SECONDS_PER:
                 return float(parts[1]) * SECONDS_PER[unit]
     raise ValueError(f"{duration!r} is not a length of time. Write it like 500ms, 10s, 2min, 1h or 1d")
+
+
+def checked(declaration: type[Options], values: Mapping[str, Any]) -> Options:
+    """The parameters, or one short message about what is wrong with them."""
+    for name in values:
+        if name not in declaration.model_fields:
+            raise unknown_name("parameter", str(name), declaration.model_fields)
+    try:
+        return declaration(**values)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        same_field = [problem for problem in error.errors() if problem["loc"][:1] == first["loc"][:1]]
+        said = ", or ".join(dict.fromkeys(problem["msg"].removeprefix("Value error, ") for problem in same_field))
+        if first["loc"]:
+            given = "" if first["type"] == "value_error" else f", not {first['input']!r:.60}"
+            said = f"`{first['loc'][0]}`: {said.replace('Input should', 'should')}{given}"
+        raise InputError(said if said.endswith((".", "?")) else f"{said}.") from None
 
 
 def _duration(value: str | float) -> str | float:
@@ -49,7 +73,7 @@ def _as_sources(value: Any) -> Any:
 
 
 def _as_source(item: Any) -> Any:
-    if isinstance(item, str | int | os.PathLike):
+    if isinstance(item, str | Integral | date | os.PathLike):
         return str(item)
     if hasattr(item, "columns"):
         return item
@@ -73,8 +97,11 @@ class FileOptions(BaseModel):
     )
     exclude: Names = Field(default=[], description="Columns to leave out of the inputs, by name or pattern.")
     categorical: Names = Field(default=[], description="Columns to treat as categories even if they hold numbers.")
-    trusted: Names = Field(default=[], description="Columns you vouch for: they are never reported as give-aways.")
+    trusted: Names = Field(default=[], description="Columns you vouch for: never a give-away or dead sensor.")
     units: dict[str, str] = Field(default={}, description="The unit of each column. Adds to a row of units in a file.")
+    missing: Names = Field(default=[], description="More numbers or words that stand for no reading, such as -1.")
+    quality: Names = Field(default=[], description="Columns of quality codes. Good, Bad and Uncertain need no naming.")
+    asset: str | None = Field(default=None, description="The column that says which machine a row is from.")
     recording: str | None = Field(default=None, description="A column whose values split one file into recordings.")
     derive: Names = Field(
         default=[], description="Position columns from which to compute NAME_velocity and NAME_acceleration."
@@ -94,7 +121,7 @@ class FileOptions(BaseModel):
     timezone: str | None = Field(default=None, description="The zone of times that name none, such as Europe/Berlin.")
     order: Literal["time", "file"] = Field(default="time", description="Sort rows by time, or keep the file's order.")
     max_gap: Duration | None = Field(
-        default=None, description="The longest pause that is not a gap, such as 5min. By default, 1.5 usual steps."
+        default=None, description="The longest pause that is not a gap, such as 5min. By default, 2.5 usual steps."
     )
     resample: Duration | None = Field(default=None, description="Put all columns on one even step, such as 1s.")
     resample_by: Literal["last", "mean"] = Field(
@@ -160,16 +187,16 @@ class RecordingOptions(FileOptions):
         description="Recordings to train on: paths, patterns, named data or DataFrames. By default, a simulated mill.",
     )
     validation: Sources = Field(
-        default=None, description="Recordings to choose on, given like `train` or as values of the `recording` column."
+        default=None, description="Recordings to choose on, given like `train` or as values of `asset` or `recording`."
     )
     test: Sources = Field(
-        default=None, description="Recordings to score on, given like `train` or as values of the `recording` column."
+        default=None, description="Recordings to score on, given like `train` or as values of `asset` or `recording`."
     )
     targets: Names | None = Field(default=None, description="The columns to predict, by name or pattern.")
     part: dict[str, Names] | str | None = Field(
         default=None,
         description="Which recordings repeat one part: a column, or each part's recordings by name or pattern. "
-        "By default, each recording is its own part.",
+        "By default, each asset or else each recording is its own part.",
     )
 
 
@@ -181,9 +208,13 @@ class StreamOptions(FileOptions):
         description="The stream: paths, patterns, named data or a DataFrame. By default, a simulated line.",
     )
     label: str | None = Field(default=None, description="The column that marks failures.")
-    failure: bool | str | None = Field(
-        default=None, description="The label value that means failure. By default, the rarer of two."
+    test: Sources = Field(
+        default=None, description="A stream to score on, given like `data` or as values of `asset` or `recording`."
     )
+    failure: Names | None = Field(
+        default=None, description="The label values that mean failure. By default, the rarer of two."
+    )
+    run_to_failure: bool = Field(default=False, description="Each asset's last row is its failure; needs no `label`.")
     group: str | None = Field(default=None, description="A column of operating modes, such as the product grade.")
     events: Sources = Field(default=None, description="A log with one failure per row, in place of `label`.")
     event_time: str | None = Field(
@@ -198,10 +229,10 @@ class StreamOptions(FileOptions):
     @field_validator("failure", mode="before")
     @classmethod
     def _number_as_text(cls, value: Any) -> Any:
-        return value if value is None or isinstance(value, bool) else str(value)
+        return None if value is None else [str(item) for item in _as_list(value)]
 
     @model_validator(mode="after")
     def _label_or_events(self) -> Self:
-        if self.label is not None and self.events is not None:
-            raise ValueError("give either `label` or `events`, not both")
+        if (self.label is not None) + (self.events is not None) + self.run_to_failure > 1:
+            raise ValueError("give only one of `label`, `events` and `run_to_failure`")
         return self

@@ -23,6 +23,11 @@ class Source:
     content: Path | pd.DataFrame
     data_set: str | None = None
     part: str | None = None
+    role: str = "train"
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.content, Path)
 
     def checksum(self) -> str:
         if isinstance(self.content, Path):
@@ -33,8 +38,11 @@ class Source:
 
 def find_sources(given: Any, role: str) -> list[Source]:
     """What the parameter `role` stands for. A file that two patterns match counts once."""
-    if given is None:
-        return []
+    found = [] if given is None else _find(given, role)
+    return [replace(source, role=role) for source in found] if role in ("validation", "test") else found
+
+
+def _find(given: Any, role: str) -> list[Source]:
     if isinstance(given, dict):
         sources = []
         for name, item in given.items():

@@ -1,183 +1,154 @@
-"""Rows in time order, cut into gap-free runs, resampled and differentiated."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+"""Rows in time order, cut into gap-free runs, resampled and differentiated. `piece` numbers the recordings."""
 
 import numpy as np
 import pandas as pd
 
-from sensaug.data.about import Notes
-from sensaug.data.checks import is_text
+from sensaug.data.about import Notes, Schema
 from sensaug.data.limits import check_shape
-from sensaug.data.names import matching_any
 from sensaug.data.options import FileOptions, seconds_in
-from sensaug.data.sheets import Sheet
-from sensaug.data.times import seconds_since
+from sensaug.data.times import in_seconds, is_dated
 from sensaug.messages import InputError, counted
 
-
-@dataclass(frozen=True)
-class Timeline:
-    """A sheet in its final order and with its final index. Runs without a gap begin at `starts`."""
-
-    table: pd.DataFrame
-    times: pd.Index | None
-    rows: np.ndarray
-    starts: np.ndarray
-    step_seconds: float | None
+# One dropped sample is no gap. Where drops are common, neither are three in a row.
+STEPS_TO_GAP, STEPS_TO_GAP_WITH_DROPS, COMMON_DROPS = 2.5, 4.5, 0.01
 
 
-def arrange(
-    sheet: Sheet,
-    options: FileOptions,
-    derived: dict[str, str],
-    notes: Notes,
-    *,
-    causal: bool,
-    outputs: Sequence[str] = (),
-    failed: str | None = None,
-) -> Timeline:
-    """Resampling invents no `outputs` between readings, and keeps a 1 in the column `failed` wherever one was."""
-    sheet = _in_order(sheet, options, notes)
-    starts, seconds, step = np.array([0]), None, None
-    if sheet.times is not None:
-        starts = _find_starts(seconds_since(sheet.times, sheet.times[0]), options)
-        if options.resample is not None:
-            sheet, starts = _resample(sheet, starts, options, outputs, failed)
-        assert sheet.times is not None
-        seconds = seconds_since(sheet.times, sheet.times[0])
-        step = _usual_step(seconds)
-        _describe_times(seconds, starts, sheet.name, notes)
-    table = sheet.table.copy(deep=False)
-    for position in dict.fromkeys(derived.values()):
-        if position in table:
-            if is_text(table[position]):
-                raise InputError(f"{sheet.name}: `derive` needs numbers, but {position!r} holds text.")
-            velocity = _rate(table[position].to_numpy(), seconds, step, starts, causal)
-            table[f"{position}_velocity"] = velocity
-            table[f"{position}_acceleration"] = _rate(velocity, seconds, step, starts, causal)
-    table.index = next(index for index in (sheet.user_index, sheet.times, pd.Index(sheet.rows)) if index is not None)
-    return Timeline(table, sheet.times, sheet.rows, starts, step)
+def pauses(keys: pd.DataFrame, within: str = "piece") -> pd.Series:
+    """Seconds since the row before; NaN where a recording or run begins."""
+    return in_seconds(keys["time"].diff()).mask(keys[within].diff() != 0)
 
 
-def _in_order(sheet: Sheet, options: FileOptions, notes: Notes) -> Sheet:
-    if sheet.times is None or sheet.times.is_monotonic_increasing:
-        return sheet
-    backward = np.flatnonzero(sheet.times[1:] < sheet.times[:-1]) + 1
-    first = sheet.table.index[backward[0]]
-    where = f"{sheet.name} ({counted(len(backward), 'step')} back in time, the first in row {first})"
-    if options.order == "file" and options.tag is None:
-        if options.resample is not None:
-            raise InputError(f"`resample` needs times in order, unlike {where}. Remove `order: file`.")
-        notes.add("Rows keep the file's order, and times are not used as they run backward", where)
-        return replace(sheet, times=None)
-    if _swapping_day_and_month_helps(sheet.times, len(backward)):
-        raise InputError(
-            f"Day and month seem to be swapped in some rows of {where}. If the rows are in the right order, "
-            "set `order: file`. Otherwise correct the dates, or set `date_format`."
-        )
-    if options.tag is None:
-        if not isinstance(sheet.times, pd.DatetimeIndex) and _restarts(sheet.times, backward):
+def in_order(keys: pd.DataFrame, options: FileOptions, notes: Notes) -> pd.DataFrame:
+    """Each recording's rows together, and sorted by time."""
+    keys = keys if keys["piece"].is_monotonic_increasing else keys.sort_values("piece", kind="stable")
+    back = (pauses(keys) < 0) & (keys["source"].cat.codes.diff() == 0)
+    if back.any():
+        first = keys[back].iloc[0]
+        where = f"{first['source']} ({counted(int(back.sum()), 'step')} back in time, the first in row {first['line']})"
+        if options.order == "file" and options.tag is None:
+            if options.resample is not None:
+                raise InputError(f"`resample` needs times in order, unlike {where}. Remove `order: file`.")
+            notes.add("Rows keep the file's order, and times are not used as they run backward", where)
+            return keys.assign(time=np.nan)
+        times = keys["time"][(keys["piece"] == first["piece"]) & (keys["source"] == first["source"])]
+        if is_dated(times) and _swapping_day_and_month_helps(times):
             raise InputError(
-                f"The time starts again in {where}. Set `recording` to the column that tells the runs apart, "
-                "or set `order: file`."
+                f"Day and month seem to be swapped in some rows of {where}. If the rows are in the right order, "
+                "set `order: file`. Otherwise correct the dates, or set `date_format`."
             )
-        remedy = "If the file's order is right, set `order: file`; if clocks were changed, set `timezone`."
-        notes.add("Rows were sorted by time", where, remedy)
-    return sheet.take(np.argsort(sheet.times, kind="stable"))
+        if options.tag is None:
+            if not is_dated(times) and _restarts(times.to_numpy()):
+                raise InputError(
+                    f"The time starts again in {where}. Set `recording` to the column that tells the runs apart, "
+                    "or set `order: file`."
+                )
+            remedy = "If the file's order is right, set `order: file`; if clocks were changed, set `timezone`."
+            notes.add("Rows were sorted by time", where, remedy)
+    return keys.sort_values(["piece", "time"], kind="stable") if (pauses(keys) < 0).any() else keys
 
 
-def _restarts(times: pd.Index, backward: np.ndarray) -> bool:
+def find_runs(keys: pd.DataFrame, training: np.ndarray, options: FileOptions, schema: Schema) -> np.ndarray:
+    """A number for each stretch without a gap."""
+    since = pauses(keys)
+    steps = since.where(since > 0)
+    if schema.longest_pause is None and steps[training].notna().any():
+        # A high quantile, so that an uneven clock does not cut the data into crumbs.
+        usual = steps[training].quantile(0.9, interpolation="lower")
+        drops = steps[training].between(1.5 * usual, STEPS_TO_GAP * usual)
+        common = drops.mean() > COMMON_DROPS and drops.sum() > 2
+        schema.longest_pause = usual * (STEPS_TO_GAP_WITH_DROPS if common else STEPS_TO_GAP)
+    if options.max_gap is not None:
+        longest = seconds_in(options.max_gap) * (1 + 1e-6)
+    else:
+        least = max(schema.longest_pause or 0, 1.5 * seconds_in(options.resample) if options.resample else 0)
+        longest = (STEPS_TO_GAP * steps.groupby(keys["piece"]).transform("median")).clip(lower=least)
+    return np.cumsum(((since > longest) | (keys["piece"].diff() != 0) | (keys["cut"].diff() != 0)).to_numpy()) - 1
+
+
+def usual_steps(keys: pd.DataFrame, by: str) -> pd.Series:
+    """Seconds per row. A clock that is coarser than the sampling stamps several rows alike."""
+    since = pauses(keys)
+    ticks = np.flatnonzero(since != 0)
+    steps = since.iloc[ticks] / np.diff(ticks, prepend=-1)
+    return (
+        steps.groupby(keys[by].iloc[ticks], observed=True, sort=False).median().dropna().map("{:.6g}".format).map(float)
+    )
+
+
+def describe_times(keys: pd.DataFrame, notes: Notes) -> None:
+    since, names = pauses(keys, "run"), keys["recording"]
+    for rows, topic, remedy in [
+        (
+            (keys["run"].diff() > 0) & pauses(keys).notna(),
+            "There are gaps in time, which no window spans",
+            "To bridge short pauses, set `max_gap`.",
+        ),
+        (
+            since == 0,
+            "Rows that repeat a time were kept in file order",
+            "To merge them, set `resample`. If they come from several machines, set `asset`.",
+        ),
+    ]:
+        for name, count in names[rows].astype(str).value_counts(sort=False).items():
+            notes.add(topic, f"{count:,} in {name}", remedy)
+    steps = since[since > 0].groupby(names, observed=True)
+    spread = pd.DataFrame({"low": steps.quantile(0.05), "high": steps.quantile(0.95)})
+    for name, low, high in spread[spread["high"] > 1.1 * spread["low"]].itertuples():
+        case = f"{low:.3g} to {high:.3g} s in {name}"
+        notes.add("Time steps are uneven, but windows count rows", case, "For an even step, set `resample`.")
+
+
+def resample(
+    keys: pd.DataFrame, values: pd.DataFrame, options: FileOptions, schema: Schema
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each new row sums up the step that ends at its time, so it holds nothing from the future."""
+    step, dated = seconds_in(options.resample or 0), is_dated(keys["time"])
+    origin = keys["time"].groupby(keys["piece"]).transform("first").dt.normalize() if dated else 0 * keys["time"]
+    ticks = np.ceil(in_seconds(keys["time"] - origin).to_numpy() / step - 1e-6).astype(np.int64)
+    begins = (keys["piece"].diff() != 0) | ((keys["run"].diff() != 0) & (np.diff(ticks, prepend=0) > 0))
+    starts, run = np.flatnonzero(begins), np.cumsum(begins.to_numpy()) - 1
+    lengths = np.maximum.reduceat(ticks, starts) - ticks[starts] + 1
+    check_shape(f"The data, resampled to {options.resample},", int(lengths.sum()), values.shape[1])
+    shifts = np.cumsum(lengths) - lengths - ticks[starts]
+    slots, grid = ticks + shifts[run], np.arange(lengths.sum())
+
+    latest = np.searchsorted(slots, grid, side="right") - 1
+    seconds = (grid - shifts[run[latest]]) * step
+    times = origin.iloc[latest] + (pd.to_timedelta(np.round(seconds * 1e9), unit="ns") if dated else seconds)
+    keys = keys.iloc[latest].assign(run=run[latest], time=times.array).reset_index(drop=True)
+    columns = {}
+    for name, column in values.items():
+        is_label = name in schema.targets and bool(schema.labelling)
+        how = "max" if is_label else options.resample_by if column.dtype.kind == "f" else "last"
+        stepped = column.groupby(slots).agg(how).reindex(grid)
+        # Targets are never filled in, but a tag, the label's too, keeps its value.
+        if options.tag and is_label:
+            stepped = stepped.fillna(column.iloc[latest].set_axis(grid))
+        within = keys["piece" if options.tag else "run"]
+        columns[name] = stepped if name in schema.targets else stepped.groupby(within).ffill()
+    return keys, pd.DataFrame(columns, copy=False)
+
+
+def rate(values: pd.Series, keys: pd.DataFrame, *, causal: bool) -> pd.Series:
+    """Change per second, or per row without times. NaN where a run has no neighbour to compare with."""
+    since = pauses(keys, "run")
+    if (since == 0).any():  # the clock is too coarse to time single rows
+        coarse = (since == 0).groupby(keys["piece"]).transform("any")
+        since = since.mask(coarse, keys["piece"].map(usual_steps(keys, "piece")))
+    before = (values.diff() / since.fillna(1.0)).mask(keys["run"].diff() != 0)
+    after = before.shift(-1)
+    return before if causal else ((before + after) / 2).fillna(before).fillna(after)
+
+
+def _restarts(times: np.ndarray) -> bool:
     """Several runs in one file, which sorting would shuffle together."""
+    backward = np.flatnonzero(np.diff(times) < 0) + 1
     shortest_run = np.diff(backward, prepend=0, append=len(times)).min()
     return bool(shortest_run >= 10 and times[0] <= times[backward[0] + 5] <= times[backward[0] - 1])
 
 
-def _swapping_day_and_month_helps(times: pd.Index, steps_back: int) -> bool:
-    if not isinstance(times, pd.DatetimeIndex):
-        return False
-    year, month, day = times.year.to_numpy(), times.month.to_numpy(), times.day.to_numpy()
+def _swapping_day_and_month_helps(times: pd.Series) -> bool:
+    year, month, day = (getattr(times.dt, part).to_numpy() for part in ("year", "month", "day"))
     written = year * 10_000 + month * 100 + day
     swapped = np.where(day <= 12, year * 10_000 + day * 100 + month, written)
-    days_back = min(steps_back, int((np.diff(written) < 0).sum()))
-    return bool(days_back > 0 and (np.diff(swapped) >= 0).all() and (np.diff(written) > 0).any())
-
-
-def _find_starts(seconds: np.ndarray, options: FileOptions) -> np.ndarray:
-    pauses = np.diff(seconds)
-    if options.max_gap is not None:
-        longest = seconds_in(options.max_gap) * (1 + 1e-6)
-    elif (pauses > 0).any():
-        # A high quantile, so that an uneven clock does not cut the data into crumbs.
-        longest = 1.5 * float(np.quantile(pauses[pauses > 0], 0.9, method="lower"))
-        longest = max(longest, 1.5 * seconds_in(options.resample)) if options.resample else longest
-    else:
-        return np.array([0])
-    return np.concatenate([[0], np.flatnonzero(pauses > longest) + 1])
-
-
-def _usual_step(seconds: np.ndarray) -> float | None:
-    pauses = np.diff(seconds)
-    ticks = np.flatnonzero(pauses > 0)
-    if not len(ticks):
-        return None
-    # A clock that is coarser than the sampling stamps several rows alike.
-    rows_per_tick = np.diff(ticks, prepend=-1)
-    return float(f"{np.median(pauses[ticks] / rows_per_tick):.6g}")
-
-
-def _describe_times(seconds: np.ndarray, starts: np.ndarray, name: str, notes: Notes) -> None:
-    pauses = np.delete(np.diff(seconds), starts[1:] - 1)
-    if len(starts) > 1:
-        remedy = "To bridge short pauses, set `max_gap`."
-        notes.add("There are gaps in time, which no window spans", f"{len(starts) - 1:,} in {name}", remedy)
-    if repeated := int((pauses == 0).sum()):
-        remedy = "To merge them, set `resample`. If they come from several machines, set `recording`."
-        notes.add("Rows that repeat a time were kept in file order", f"{repeated:,} in {name}", remedy)
-    if (pauses > 0).any():
-        low, high = np.quantile(pauses[pauses > 0], [0.05, 0.95])
-        if high > 1.1 * low:
-            case = f"{low:.3g} to {high:.3g} s in {name}"
-            notes.add("Time steps are uneven, but windows count rows", case, "For an even step, set `resample`.")
-
-
-def _resample(
-    sheet: Sheet, starts: np.ndarray, options: FileOptions, outputs: Sequence[str], failed: str | None
-) -> tuple[Sheet, np.ndarray]:
-    """Each new row sums up the step that ends at its time, so it holds nothing from the future."""
-    assert sheet.times is not None and options.resample is not None
-    step, dated = seconds_in(options.resample), isinstance(sheet.times, pd.DatetimeIndex)
-    origin = sheet.times[0].normalize() if dated else np.floor(sheet.times[0] / step) * step
-    ticks = np.ceil(seconds_since(sheet.times, origin) / step - 1e-6).astype(np.int64)
-    starts = starts[(starts == 0) | (ticks[starts] > ticks[starts - 1])]
-    firsts, lasts = ticks[starts], ticks[np.append(starts[1:], len(ticks)) - 1]
-    lengths = lasts - firsts + 1
-    check_shape(f"{sheet.name}, resampled to {options.resample},", int(lengths.sum()), sheet.table.shape[1])
-    grid = np.concatenate([np.arange(first, last + 1) for first, last in zip(firsts, lasts, strict=True)])
-    runs = np.repeat(np.arange(len(starts)), lengths)
-
-    categories = matching_any(options.categorical, sheet.table.columns)
-    columns = {}
-    for name, values in sheet.table.items():
-        how = "max" if name == failed else "last" if name in categories or is_text(values) else options.resample_by
-        stepped = values.groupby(ticks).agg(how).reindex(grid)
-        columns[name] = stepped if name in outputs or name == failed else stepped.groupby(runs).ffill()
-    times = origin + (pd.to_timedelta(np.round(grid * step * 1e9), unit="ns") if dated else pd.Index(grid * step))
-    rows = sheet.rows[np.searchsorted(ticks, grid, side="right") - 1]
-    resampled = Sheet(sheet.name, pd.DataFrame(columns, copy=False), times.rename(sheet.times.name), rows)
-    return resampled, np.cumsum(lengths) - lengths
-
-
-def _rate(
-    values: np.ndarray, seconds: np.ndarray | None, step: float | None, starts: np.ndarray, causal: bool
-) -> np.ndarray:
-    """Change per second, or per row without times. NaN where a run has no neighbour to compare with."""
-    pauses = np.diff(seconds) if seconds is not None else np.ones(len(values) - 1)
-    if (np.delete(pauses, starts[1:] - 1) == 0).any():  # the clock is too coarse to time single rows
-        pauses = np.full(len(pauses), step or 1.0)
-    slopes = np.diff(values) / pauses
-    slopes[starts[1:] - 1] = np.nan
-    before, after = np.append(np.nan, slopes), np.append(slopes, np.nan)
-    if causal:
-        return before
-    return np.where(np.isnan(before), after, np.where(np.isnan(after), before, (before + after) / 2))
+    return bool((np.diff(written) < 0).any() and (np.diff(written) > 0).any() and (np.diff(swapped) >= 0).all())

@@ -1,0 +1,89 @@
+"""The keys of a source's rows: which asset and recording each belongs to, and its time."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from sensaug.data.about import Notes
+from sensaug.data.cells import as_levels
+from sensaug.data.index import LEVELS, run_starts
+from sensaug.data.names import find_column, matching_any
+from sensaug.data.options import FileOptions
+from sensaug.data.sources import Source
+from sensaug.data.times import is_dated, parse_times
+from sensaug.messages import InputError, listed
+
+NAMES = ["asset", "part", "recording"]
+ASSET_NAMES = ["asset*", "machine", "machine?id", "machine?n*", "device", "device?id", "equipment", "unit?id", "engine"]
+
+
+def is_own_table(source: Source) -> bool:
+    """Whether a reader made this table, so that its index already says all."""
+    return isinstance(source.content, pd.DataFrame) and list(source.content.index.names) == LEVELS
+
+
+def numbered(keys: pd.DataFrame, names: Iterable[str]) -> pd.Series:
+    """A number for each combination of these keys, in order of first appearance."""
+    return keys.groupby(list(names), sort=False, observed=True, dropna=False).ngroup()
+
+
+def constant(value: str, length: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(length, dtype=np.int8), pd.Index([value], dtype=object))
+
+
+def pop_keys(
+    cells: pd.DataFrame, times: pd.Series | None, source: Source, options: FileOptions, notes: Notes, *, new: bool
+) -> pd.DataFrame:
+    """Take the asset, part and recording out of the cells. `new` data may lack these columns."""
+    keys = pd.DataFrame({"row": np.arange(len(cells)), "line": cells.index, "cut": 0}, cells.index)
+    keys["role"] = constant(source.role, len(cells))
+    index = source.content.index if isinstance(source.content, pd.DataFrame) else pd.Index([])
+    used = []
+    for key in NAMES:
+        column = getattr(options, key, None)
+        if isinstance(column, str) and (not new or matching_any([column], cells.columns)):
+            used.append(find_column(column, cells.columns, source.name, key))
+            keys[key] = as_levels(cells[used[-1]])
+            if len(rows := keys.index[keys[key].isna()]) and key != "part":
+                raise InputError(f"{source.name}: the `{key}` column is empty in row {listed(rows)}. Fill it in.")
+        elif key in index.names:
+            keys[key] = as_levels(pd.Series(index.get_level_values(key))).cat.add_categories("").fillna("")
+        else:
+            keys[key] = constant("", len(cells))
+    cells.drop(columns=used, inplace=True)
+    if is_own_table(source):
+        keys["cut"] = np.searchsorted(run_starts(source.content), keys["row"], side="right")
+        if source.role == "train" and "train" in index.get_level_values("role"):
+            keys["role"] = as_levels(pd.Series(index.get_level_values("role")))
+    keys["time"] = np.nan
+    if times is not None:
+        tag = as_levels(cells[find_column(options.tag, cells.columns, source.name, "tag")]) if options.tag else ""
+        series = numbered(keys.assign(tag=tag), ["asset", "recording", "tag"])
+        keys["time"] = parse_times(times, series, options, source.name, notes)
+        if not is_own_table(source) and (options.order == "time" or is_dated(keys["time"])):
+            _check_one_machine(cells, pd.DataFrame({"series": series, "time": keys["time"]}), options, source.name)
+    return keys
+
+
+def _check_one_machine(cells: pd.DataFrame, stamps: pd.DataFrame, options: FileOptions, source: str) -> None:
+    """Refuse a file in which some column tells several machines on one clock apart."""
+    in_order = stamps["time"].is_monotonic_increasing and stamps["time"].diff().iloc[1:].astype(bool).all()
+    repeats = 0 if in_order else stamps.duplicated().sum()
+    likely = [] if options.asset else matching_any(ASSET_NAMES, cells.columns)
+    others = list(cells.columns) if repeats > 0.2 * len(stamps) else []
+    most = stamps.value_counts().max() if others else 0
+    roles = [options.tag, options.value, getattr(options, "label", None), *(getattr(options, "targets", None) or [])]
+    vouched = matching_any([*filter(None, roles), *options.trusted], cells.columns)
+    for name in (name for name in [*likely, *others] if name not in vouched):
+        codes, values = pd.factorize(cells[name])
+        separates = others and len(values) <= 2 * most and stamps.assign(code=codes).duplicated().sum() < repeats / 20
+        alternates = (
+            name in likely
+            and np.diff(codes[np.lexsort([stamps["time"].rank(), stamps["series"]])]).astype(bool).mean() > 0.5
+        )
+        if len(values) > 1 and (separates or (alternates and len(values) < len(codes) / 5)):
+            raise InputError(
+                f"{source}: the column {name!r} ({listed(values, 3)}) tells apart rows that share a clock. If these "
+                f"are machines, set `asset: {name}`. Set `recording` to it if they are runs, or list it under `trusted`."
+            )
