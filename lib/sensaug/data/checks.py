@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sensaug.data import about
+from sensaug.data.about import about
 from sensaug.data.failures import failure_rows
 from sensaug.data.giveaways import FEW_LEVELS, label_giveaways, target_giveaways
 from sensaug.data.groups import has_role, recording_numbers
@@ -35,7 +35,7 @@ def check_data(
     splitter; without it, any two recordings count as being on different sides. `failures` says whether y marks
     failures, which a table from `read_stream` knows by itself.
     """
-    known = about.about(data)
+    known = about(data)
     reading, findings = known.schema.reading, list(known.findings)
     wanted = [targets] if isinstance(targets, str) else targets
     names = known.schema.targets if wanted is None else find_columns(wanted, data.columns, "The data", "targets")

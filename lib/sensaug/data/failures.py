@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from sensaug.data import about
+from sensaug.data.about import about
 from sensaug.data.groups import FLICKER, failure_numbers, recording_numbers, seconds
 from sensaug.data.index import run_bounds
 from sensaug.data.options import seconds_in
@@ -21,7 +21,9 @@ def failure_rows(data: pd.DataFrame, horizon: int | float | str | None = None) -
     since_failure: the time since the last failure row, or since the recording began.
     Times are seconds, or rows if the stream has no times.
     """
-    schema, rows = about.about(data).schema, np.arange(len(data))
+    schema, rows = about(data).schema, np.arange(len(data))
+    if not schema.targets:
+        raise InputError("This table does not say which column is its label. Read it with `read_stream`.")
     label = data[schema.targets[0]].to_numpy(dtype=float)
     failed, recording, run = label > 0, recording_numbers(data), run_bounds(data)[0]
     clock = seconds(data) if schema.step_seconds else rows.astype(float)
@@ -61,7 +63,7 @@ def horizon_rows(data: pd.DataFrame, horizon: int | float | str | None) -> int:
     """How many rows a horizon spans. A split's gap must be longer by as many."""
     if horizon is None or isinstance(horizon, int):
         return horizon or 0
-    if (step := about.about(data).schema.step_seconds) is None:
+    if (step := about(data).schema.step_seconds) is None:
         raise InputError("`horizon` as a time needs a time column in order. Set `time`, or give a number of rows.")
     if seconds_in(horizon) < 0.999 * step:
         raise InputError(f"`horizon` is shorter than one step of the data, {step:g} s.")

@@ -32,12 +32,11 @@ def check_overlap(table: pd.DataFrame, side: np.ndarray) -> list[Finding]:
     if table.empty or piece[-1] == 0:
         return []
     values, pairs = table.to_numpy(dtype=float), []
-    moving = np.append(False, (np.abs(np.diff(values, axis=0)) > 0).any(axis=1))
+    moving = np.append(False, ((values[1:] > values[:-1]) | (values[1:] < values[:-1])).any(axis=1))
     moving_rows = np.bincount(piece, moving)
     for first, second in _proposals(values, seconds(table), piece, side, moving):
         shared = (_copied(values, first, second) & (side[first] != side[second])).sum()
-        share = shared / max(moving_rows[piece[[first[0], second[0]]]].min(), 1)
-        if shared < FEWEST_ROWS or share < 0.05:
+        if shared < FEWEST_ROWS or (share := shared / moving_rows[piece[[first[0], second[0]]]].min()) < 0.05:
             continue
         pair = " and ".join(
             f"{recording_name(table, row)} in the {'test' if side[row] == TEST else 'training'} data"
@@ -55,8 +54,8 @@ def _proposals(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Positions in two pieces that may hold the same rows: at a fixed offset, or at equal times."""
     rng, edges = np.random.default_rng(0), np.searchsorted(piece, np.arange(piece[-1] + 2))
-    frame = pd.DataFrame(values, copy=False)
-    scaled = ((frame - frame.mean()) / frame.std()).fillna(0).to_numpy(np.float32)
+    columns = map(pd.Series, values.T)
+    scaled = np.array([((one - one.mean()) / one.std()).fillna(0).to_numpy(np.float32) for one in columns]).T
     sketch = np.zeros((len(values), DIMENSIONS), dtype=np.float32)
     for lag in range(STRETCH):
         latest = scaled @ rng.standard_normal((values.shape[1], DIMENSIONS), dtype=np.float32)
@@ -126,13 +125,18 @@ def _copied(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.nda
 
 
 def _rounds_to(fine: np.ndarray, coarse: np.ndarray) -> np.ndarray:
-    """Whether each fine value lies between the two levels next to its coarse one: true of any kind of rounding."""
+    """Whether each coarse value may be the fine one, rounded or cut off to some decimals, digits or step."""
     levels = np.unique(coarse[~np.isnan(coarse)])
     if len(levels) < 2:
         return np.isclose(fine, coarse, rtol=0.005, atol=0.005)
-    levels = np.concatenate([[2 * levels[0] - levels[1]], levels, [2 * levels[-1] - levels[-2]]])
-    place = np.minimum(np.searchsorted(levels, coarse), len(levels) - 2)
-    return (fine - coarse < 0.99 * (levels[place + 1] - coarse)) & (coarse - fine < 0.99 * (coarse - levels[place - 1]))
+    digits = 10 ** (np.floor(np.log10(np.where(levels, np.abs(levels), 1)))[:, None] - np.arange(7))
+    ends_there = np.abs((levels[:, None] / digits).round() * digits - levels[:, None]) <= 1e-6 * np.abs(levels[:, None])
+    gaps = np.diff(levels)
+    # Rounding moves a value by less than its last digit or the column's step, and never past another level.
+    reach = np.maximum((digits * ends_there).max(axis=1), gaps.min())
+    below, above = np.minimum(reach, np.append(gaps[0], gaps)), np.minimum(reach, np.append(gaps, gaps[-1]))
+    place = np.minimum(np.searchsorted(levels, coarse), len(levels) - 1)
+    return (fine - coarse < 0.99 * above[place]) & (coarse - fine < 0.99 * below[place])
 
 
 def _changes(values: np.ndarray) -> np.ndarray:
