@@ -112,7 +112,7 @@ def _failure_only_level(codes: np.ndarray, levels: pd.Index, failed: np.ndarray)
     occasions = np.bincount(codes[begins], minlength=len(levels))
     telling = (failures >= 0.9 * rows) & (occasions >= 3) & (failed.mean() ** occasions < 1e-4)
     for code in sorted(np.flatnonzero(telling), key=lambda code: -failures[code]):
-        if failures[code] >= failed.sum() / 2 or not _is_on_scale(levels, code):
+        if failures[code] >= failed.sum() / 2 or not _is_on_scale(levels, int(code)):
             level = "empty" if pd.isna(levels[code]) else repr(str(levels[code]).removesuffix(".0"))
             level = "filled in" if level == "'inf'" else level
             return f"it is {level} on {rows[code]:,} rows, and {failures[code]:,} of those are failures"

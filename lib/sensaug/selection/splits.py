@@ -122,7 +122,7 @@ class HoldOut(Splitter):
             if unit == "time" and count * (1 - 1 / max(self.blocks, 2)) - self.gap < MIN_ROWS:
                 raise InputError(f"The data has only {count} rows: too few to train, choose and test on.")
             block = self._blocks(rows, unit, self.blocks)
-            earlier = np.unique(block[labelled & (block >= 0) & (block < block.max())]) if self.each else []
+            earlier = np.unique(block[labelled & (block >= 0) & (block < block.max()) & self.each])
             tests = [block == number for number in [*earlier, block.max()]]
         if self.failures and not labelled[tests[-1]].any():
             raise InputError("The last block of the stream has no labelled row to test on. Cut the unlabelled end off.")
