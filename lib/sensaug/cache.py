@@ -153,9 +153,13 @@ class _ByContent(pickle.Pickler):
             return type(part), part.attrs, part.columns, part.index, [column.array for _, column in part.items()]
         elif isinstance(part, pd.Series):
             return type(part), part.attrs, part.name, part.index, part.array
+        elif isinstance(part, pd.MultiIndex):
+            renumbered = zip(part.levels, map(pd.factorize, part.codes), strict=True)
+            return [(codes.astype("i4"), used < 0, level[used[used >= 0]]) for level, (codes, used) in renumbered]
         elif isinstance(part, pd.Index):
-            types = part.dtypes if isinstance(part, pd.MultiIndex) else [part.dtype]
-            return list(part.names), list(map(str, types)), pd.util.hash_pandas_object(part).to_numpy()
+            return part.name, part.array
+        elif isinstance(part, pd.arrays.DatetimeArray):
+            return str(part.dtype), part.view("i8")
         elif isinstance(part, pd.Categorical):
             return part.categories, part.ordered, part.codes
         elif isinstance(part, pd.api.extensions.ExtensionArray):

@@ -46,16 +46,16 @@ def _predict(arguments: argparse.Namespace) -> int:
         warnings.showwarning = lambda message, *_: print(f"sensaug: {message}", file=sys.stderr)
         model = load_model(arguments.run_folder, trust=arguments.trust)
         data = arguments.data if len(arguments.data) > 1 else arguments.data[0]
-        if (arguments.episodes or arguments.threshold is not None) and not hasattr(model, "episodes"):
+        is_failure_model = hasattr(model, "episodes")
+        if (arguments.episodes or arguments.threshold is not None) and not is_failure_model:
             raise InputError("`--episodes` and `--threshold` are for the model of a failure study.")
-        if arguments.episodes and (arguments.plain or arguments.intervals):
-            raise InputError("`--episodes` goes with neither `--plain` nor `--intervals`.")
+        if arguments.intervals and is_failure_model:
+            raise InputError("`--intervals` is for the model of a regression study.")
+        settings |= {"threshold": arguments.threshold} if is_failure_model else {"intervals": arguments.intervals}
         if arguments.episodes:
-            table = model.episodes(data, threshold=arguments.threshold, **settings)
+            table = model.episodes(data, plain=arguments.plain, **settings)
         else:
-            table = model.predict(
-                data, plain=arguments.plain, intervals=arguments.intervals, threshold=arguments.threshold, **settings
-            )
+            table = model.predict(data, plain=arguments.plain, **settings)
             table = table if any(table.index.names) else table.rename_axis("row")
     write_output(table, arguments.out)
     return 0

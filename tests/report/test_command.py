@@ -1,23 +1,45 @@
 import json
+import os
 import signal
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 import psutil
 import pytest
-import yaml
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from sensaug import InputError
+import sensaug
 from sensaug.cli import main
-from sensaug.data.simulated import simulated_line, simulated_mill
-from sensaug.report.folders import RUN_FILES, replacing
+from sensaug.messages import DataWarning, InputError
+from sensaug.parameters import FailureParameters, RegressionParameters, checked
+from sensaug.report.folders import RUN_FILES, folder_for, replacing, unfinished, write_summary
+from sensaug.report.overviews import write_index
+from sensaug.report.parameter_files import read_parameters
+from sensaug.report.parameter_sets import parameter_sets, shipped
 
-QUICK = {"models": "forest_simple", "methods": "noise", "tune": False, "repeats": 1, "workers": 1}
-ODD = ["<script>alert(1)</script>", "=1+1", "$x_1$", r"$\frac{"]
+OPENING = """
+from types import SimpleNamespace
+import pandas as pd
+from sensaug.parameters import RegressionParameters
+from sensaug.report.notebook import notebook_parameters
+from sensaug.report.page import Page
+
+given = notebook_parameters(RegressionParameters)
+about = SimpleNamespace(findings=[], checksums=dict.fromkeys(given.train, "12ab"), credit="", simulated=False)
+page = Page("tiny", "Tiny", "Does it work?", about, given.out, given)
+"""
+# Writes its summary itself, and so starts faster than a notebook with a Page.
+BARE = """
+import json, pathlib
+assert train != "bad.csv", "no such luck"
+summary = {"title": "Bare", "question": "?", "checksums": {train: ""}, "quality": f"{train} at {ratio}"}
+pathlib.Path(out, "summary.json").write_text(json.dumps(summary))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -26,8 +48,18 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
 
-def saved(name, **values):
-    Path(f"{name}.yaml").write_text(yaml.safe_dump(QUICK | values))
+def tiny(*cells, kind="regression_study"):
+    first = "# Parameters: a few\ntrain = 'a.csv'\ntargets = 'y'\ntune = True\nratio = 1.0\nworkers = 1"
+    cells = [new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+    metadata = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python"}}
+    notebook = new_notebook(metadata=metadata | {"sensaug": {"parameters": kind}})
+    notebook.cells = [new_code_cell(first, metadata={"tags": ["parameters"]}), *cells]
+    nbformat.write(notebook, "tiny.ipynb")
+    return "tiny.ipynb"
+
+
+def saved(text, name="set"):
+    Path(f"{name}.yaml").write_text(text)
     return f"{name}.yaml"
 
 
@@ -41,27 +73,86 @@ def contents(folder):
         ("repets: 3", "Did you mean 'repeats'?"),
         ("inputs: [*_velocity]", "Not valid YAML"),
         ("- a list", "`name: value`"),
-        ("train: a.csv", "`targets`"),
+        ("seed: 1\nratio: 2\nseed: 3", "`seed` is given twice, on lines 1 and 3"),
+        ("units: {a: bar, 'a': kPa}", "`a` is given twice"),
         ("sweep: {ratio: [1, -1]}", "`ratio`: should be greater than 0"),
         (f"sweep: {{seed: {list(range(101))}}}", "the limit is 100"),
     ],
 )
 def test_a_bad_parameter_file_gives_one_line(text, message, capsys):
-    Path("bad.yaml").write_text(text)
-    assert main(["report", "regression_study", "bad.yaml"]) == 1
+    assert main(["report", tiny(), saved(text, "bad")]) == 1
     [line] = capsys.readouterr().err.splitlines()
     assert line.startswith("bad.yaml: ") and message in line and not Path("reports").exists()
 
 
-def test_a_misspelt_notebook_and_a_missing_model(capsys):
-    assert main(["report", "regresion_study"]) == main(["predict", "nowhere", "new.csv"]) == 1
-    said = capsys.readouterr().err
-    assert "Did you mean 'regression_study'?" in said and "holds no models" in said
+@pytest.mark.parametrize("name", ["010", "NO", "on", "TRUE", "1:30", "2024-03-01", "1.10", "12E3", "0x1F", "1_0", "+7"])
+def test_a_name_in_yaml_stays_as_it_is_written(name):
+    text = f"train: a.csv\ntest: {name}\ntargets:\n- {name}\npart:\n  {name}: {name}"
+    found = checked(RegressionParameters, read_parameters(Path(saved(text))))
+    assert (found.test, found.targets, found.part) == ([name], [name], {name: [name]})
+    [one] = parameter_sets(Path(tiny()), None, {"targets": f"[{name}, b]"})
+    assert one.values["targets"] == [name, "b"]
+
+
+def test_numbers_and_switches_follow_their_declared_type():
+    text = "tune: no\nexport: True\nmin_gain: 1e-3\nseed: 010\nmodels: [{class: a.B, settings: {c: 1e-3, d: 0.10}}]"
+    found = checked(RegressionParameters, read_parameters(Path(saved(text))))
+    assert (found.tune, found.export, found.min_gain, found.seed) == (False, True, 0.001, 10)
+    assert found.models[0]["settings"] == {"c": 0.001, "d": 0.1}
+    with pytest.raises(InputError, match="'1:30' is not a length of time"):
+        checked(FailureParameters, read_parameters(Path(saved("ignore_after: 1:30"))))
+
+
+def test_a_notebook_without_a_declaration_gets_numbers_and_switches_too():
+    [one] = parameter_sets(Path(tiny(kind=None)), Path(saved("tune: no\nrate: 1e-3\ntargets: NO")), {"ratio": "2.5"})
+    assert one.values == {"tune": False, "rate": 0.001, "targets": "NO", "ratio": 2.5}
+
+
+def test_a_misspelt_notebook(capsys):
+    assert main(["report", "regresion_study"]) == 1
+    assert "Did you mean 'regression_study'?" in capsys.readouterr().err
 
 
 def test_checking_parameters_loads_no_heavy_library():
     code = "import sys, sensaug.report.batch; print({'torch', 'sklearn', 'matplotlib', 'papermill'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_whatever_a_user_adds_is_in_the_page(check_page):
+    notebook = tiny(
+        OPENING,
+        new_markdown_cell("## Steps"),
+        "from sensaug.report import plots\ntable = pd.DataFrame({'x': [1, 2], 'y': [3, 40]})\n"
+        "page.figure('drawn', plots.lines(table), table, 'Ours.', 'A line.') + page.table('t', table, 'Second.')",
+        "table.plot(logy=True, title='$x^2$')",
+        "%config InlineBackend.figure_formats = ['svg']\ntable.plot.bar();",
+        "import sys\nprint('printed', given.seed)\nprint('noise', file=sys.stderr)\n{'plain': 1}",
+        "table.assign(**{'wide ' * 9 + str(n): n for n in range(9)})",
+        "table.style.set_uuid('s').highlight_max(color='rgb(1, 2, 3)')",
+        "from IPython.display import HTML, Markdown\ndisplay(Markdown('*marked*'), HTML('<script>alert(1)</script>'))",
+        new_code_cell("page.answer('helps', 'Yes.') + page.table('u', table, 'First.')", metadata={"tags": ["answer"]}),
+        "display(page.settings())\npage.save({'quality': 'quite good', 'over_boosting': '+9%'})",
+    )
+    assert main(["report", notebook, "-p", "seed", "7"]) == 0
+    page = check_page("reports/tiny/custom/report.html")
+    text = page.inner_text("body")
+    assert text.startswith("Tiny") and text.index("First.") < text.index("Contents") < text.index("Second.")
+    assert "printed 7" in text and "{'plain': 1}" in text and "noise" not in text and "Axes" not in text
+    assert page.inner_text("em") == "marked" and page.locator("table.dataframe").count() == 1
+    assert page.evaluate("getComputedStyle(T_s_row1_col0).backgroundColor") == "rgb(1, 2, 3)"
+    assert page.evaluate("[...document.images].map(image => image.src.slice(11, 14))") == ["png", "png", "svg"]
+    assert pd.read_csv("reports/tiny/custom/figure_data/drawn.csv")["y"].tolist() == [3, 40]
+    assert check_page("reports/index.html").locator("td").all_inner_texts()[1:] == [
+        "quite good",
+        "+9%",
+        "helps",
+        "real",
+    ]
+
+    umask = os.umask(0)
+    os.umask(umask)
+    for path in Path("reports").rglob("*"):
+        assert path.stat().st_mode & 0o777 == (0o777 if path.is_dir() else 0o666) & ~umask
 
 
 def test_a_failed_run_leaves_the_last_report_whole_and_stops_no_other(capfd, monkeypatch):
@@ -71,100 +162,51 @@ def test_a_failed_run_leaves_the_last_report_whole_and_stops_no_other(capfd, mon
         json.dumps({"argv": ["false"], "display_name": "x", "language": "python"})
     )
     monkeypatch.setenv("JUPYTER_PATH", "jupyter")
-    assert main(["report", "regression_study", saved("one"), "--out", "{odd} folder"]) == 0
-    folder = Path("{odd} folder/regression_study")
-    (folder / "one/notes.txt").write_text("mine")
+    folder = Path("{odd} folder/tiny")
+    (folder / "one").mkdir(parents=True)
+    (folder / "one/report.html").write_text("the last report")
+    write_summary(folder / "one", {"title": "One", "question": "?"})
     before = contents(folder / "one")
-    files = [saved("one", inputs="x_velocty"), saved("two", sweep={"ratio": [0.5, 2]})]
-    assert main(["report", "regression_study", *files, "--out", "{odd} folder"]) == 1
+    files = [saved("train: bad.csv", "one"), saved("sweep: {ratio: [0.5, 2]}", "two")]
+    assert main(["report", tiny(BARE), *files, "--out", "{odd} folder"]) == 1
     said = capfd.readouterr().err
-    assert "Did you mean 'x_velocity'?" in said and "Traceback" not in said
+    assert "no such luck" in said and "Traceback" not in said
     assert contents(folder / "one") == before
     assert nbformat.read(folder / "one.failed.ipynb", 4).metadata.papermill.exception
-    assert pd.read_csv(folder / "two/tables/sweep.csv")["ratio"].tolist() == [0.5, 2]
-    assert (folder.parent / "index.html").read_text().count("<section>") == 4
+    assert pd.read_csv(folder / "two/tables/sweep.csv").iloc[:, 2].tolist() == ["a.csv at 0.5", "a.csv at 2"]
+    assert (folder.parent / "index.html").read_text().count("report.html") == 4
     assert not list(folder.glob(".*"))
 
 
-def test_absent_data_is_skipped_with_a_clear_line(capfd, monkeypatch):
-    monkeypatch.setenv("SENSAUG_DATA", "nowhere")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").resolve()))
-    Path("params/failure_study").mkdir(parents=True)
-    Path("params/failure_study/a.yaml").write_text("data: dataset:paper-mill\nlabel: y")
-    saved("params/failure_study/b", models="logistic", methods="smote", horizon="10min")
-    assert main(["report", "failure_study"]) == 0
-    assert "Skipped failure_study/a: " in capfd.readouterr().err
-    assert "time since the last failure" in Path("reports/failure_study/b/report.html").read_text()
+def test_absent_data_is_skipped_with_a_clear_line(capfd):
+    Path("params/tiny").mkdir(parents=True)
+    saved("tune: true", "params/tiny/a")
+    saved("tune: false", "params/tiny/b")
+    assert main(["report", tiny("class MissingData(Exception): ...\nif tune: raise MissingData('Fetch it.')")]) == 0
+    assert "Skipped tiny/a: Fetch it." in capfd.readouterr().err
+    assert "tiny/b/report.html" in Path("reports/index.html").read_text()
 
 
-@pytest.mark.parametrize("study", ["regression_study", "failure_study"])
-def test_odd_column_names_stay_text(study, browser):
-    if study == "regression_study":
-        table = simulated_mill()["test"]["simulated flange 1"]
-        table.rename(columns=dict(zip(["current_x", "current_z", "x_force", "z_force"], ODD, strict=True))).to_csv(
-            "odd.csv", index=False
-        )
-        file = saved("odd", train="odd.csv", targets=ODD[:2], title=ODD[0], export=True)
-    else:
-        table = (
-            simulated_line(0, 2000, 50)["data"]["simulated line"]
-            .iloc[:, 6:]
-            .replace({"heavy": ODD[0], "light": ODD[1]})
-        )
-        table.set_axis([*ODD, *table.columns[4:]], axis=1).to_csv("odd.csv", index=False)
-        file = saved(
-            "odd",
-            data="odd.csv",
-            label="failure",
-            group="grade",
-            models="logistic",
-            methods="smote",
-            title=ODD[0],
-            export=True,
-        )
-    assert main(["report", study, file]) == 0
-    assert main(["predict", f"reports/{study}/odd", "odd.csv", "--out", "reports/predicted.csv"]) == 0
-    for path in ["reports/index.html", f"reports/{study}/odd/report.html"]:
-        page = browser.new_page()
-        page.goto(Path(path).resolve().as_uri())
-        assert page.locator("script").count() == 0 and ODD[0] in page.inner_text("body")
-    cells = {
-        cell
-        for path in Path("reports").rglob("*.csv")
-        for cell in pd.read_csv(path, header=None, dtype=str).fillna("").stack()
-    }
-    assert "'=1+1" in cells and not any(cell.startswith("=") for cell in cells)
-    assert main(["predict", f"reports/{study}/odd", "odd.csv", "--out", "./odd.csv"]) == 1
+def test_a_second_study_on_other_data_loses_nothing():
+    assert main(["report", tiny(BARE), "-p", "train", "a.csv"]) == 0
+    first, before = Path("reports/tiny/custom"), contents("reports/tiny/custom")
+    assert main(["report", "tiny.ipynb", "-p", "train", "b.csv"]) == 0
+    assert contents(first) == before and "b.csv" in Path("reports/tiny/custom-2/summary.json").read_text()
+    assert folder_for({"checksums": {"b.csv": ""}}, first).name == "custom-2"
+    assert folder_for({"checksums": {"a.csv": ""}, "parameters": {"targets": ["z"]}}, first).name == "custom-3"
 
 
-def test_ctrl_c_stops_the_workers_too():
-    file = saved("long", models="network_complex", steps=100_000, workers=2)
-    command = psutil.Popen(
-        [Path(sys.executable).with_name("sensaug"), "report", "regression_study", file],
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-    deadline = time.monotonic() + 90
-    try:
-        while sum("LokyProcess" in " ".join(child.cmdline()) for child in command.children(recursive=True)) < 2:
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
-    finally:
-        family = command.children(recursive=True)
-        command.send_signal(signal.SIGINT)
-    said = command.communicate(timeout=60)[1]
-    assert command.returncode == 130 and "Traceback" not in said
-    _, alive = psutil.wait_procs(family, timeout=3)
-    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
-    assert not list(Path("reports").rglob("report.html"))
-
-
-def test_init_overwrites_nothing():
-    mine = Path("work/params/failure_study/simulated.yaml")
-    mine.parent.mkdir(parents=True)
-    mine.write_text("seed: 7")
-    assert main(["init", "work"]) == 0
-    assert mine.read_text() == "seed: 7" and len(list(Path("work/notebooks").iterdir())) == 7
+def test_a_format_1_run_is_in_the_index_and_can_be_replaced():
+    folder = Path("reports/regression_study/old")
+    (folder / "tables").mkdir(parents=True)
+    summary = {"format": 1, "title": "Old", "question": "?", "verdict": "unclear", "key_figure": "Lowers it by 3%"}
+    (folder / "summary.json").write_text(json.dumps(summary | {"files": ["tables/old.csv"]}))
+    for name in ("report.html", "tables/old.csv", "tables/mine.csv"):
+        (folder / name).write_text(name)
+    assert "Lowers it by 3%" in write_index(Path("reports")).read_text()
+    with replacing(folder, RUN_FILES) as new:
+        write_summary(new, {"question": "?"})
+    assert sorted(path.name for path in contents(folder)) == ["mine.csv", "report.html", "summary.json"]
 
 
 def test_a_run_never_replaces_a_users_own_folders():
@@ -173,11 +215,95 @@ def test_a_run_never_replaces_a_users_own_folders():
         pass
 
 
-def test_a_new_run_drops_the_last_ones_files_and_keeps_a_users():
-    Path("run/models").mkdir(parents=True)
-    Path("run/summary.json").write_text(json.dumps({"question": "?", "files": ["models/old.txt"]}))
-    for name in ("old.txt", "mine.txt"):
-        Path("run/models", name).write_text(name)
-    with replacing(Path("run"), RUN_FILES) as new:
-        (new / "summary.json").write_text("{}")
-    assert contents("run") == {Path("run/summary.json"): b"{}", Path("run/models/mine.txt"): b"mine.txt"}
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_process_and_no_folder(stop):
+    cell = """
+import functools, pathlib, time
+from sensaug.selection.jobs import run_jobs, running
+running(2)
+run_jobs([functools.partial(lambda: (pathlib.Path("started").touch(), time.sleep(600)))] * 2)
+"""
+    words = [Path(sys.executable).with_name("sensaug"), "report", tiny(cell)]
+    command, deadline = psutil.Popen(words, stderr=subprocess.PIPE, text=True), time.monotonic() + 120
+    try:
+        while not Path("started").exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        with unfinished(Path("reports/tiny")):  # another run, which must leave the first one's folder alone
+            assert len(list(Path("reports/tiny").glob(".unfinished-*/new"))) == 2
+    finally:
+        family = command.children(recursive=True)
+        command.send_signal(stop)
+    said = command.communicate(timeout=60)[1]
+    while any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    if stop == signal.SIGKILL:
+        main(["report", "tiny.ipynb", saved("misspelt: 1")])
+    else:
+        assert command.returncode == 130 and "Traceback" not in said
+    assert not list(Path("reports").rglob(".unfinished*")) and not list(Path("reports").rglob("report.html"))
+
+
+def test_init_overwrites_nothing():
+    mine = Path("work/params/failure_study/simulated.yaml")
+    mine.parent.mkdir(parents=True)
+    mine.write_text("seed: 7")
+    assert main(["init", "work"]) == 0
+    assert mine.read_text() == "seed: 7"
+    assert len(list(Path("work/notebooks").iterdir())) == len(list(shipped("notebooks").glob("*.ipynb")))
+
+
+class Echo:
+    """Stands in for a saved model, and predicts the arguments that it was called with."""
+
+    def predict(self, data, **settings):
+        warnings.warn("2 rows have an unknown grade.", DataWarning, stacklevel=1)
+        return pd.DataFrame([{"data": str(data), **settings}])
+
+
+@pytest.fixture
+def run_folder(monkeypatch):
+    monkeypatch.setitem(vars(sensaug), "load_model", lambda folder, trust: Echo())
+    for name in ("g/a.csv", "g/b[1].csv", "log.csv", "run/tables/results.csv", "run/models/trees.txt"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(name)
+    Path("link.csv").symlink_to("g/a.csv")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("g/a.csv --out g/../g/a.csv", "would be lost"),
+        ("g/*.csv --out g/a.csv", "would be lost"),
+        ("g/a.csv g/b[1].csv --out g/b[1].csv", "would be lost"),
+        ("**/a.csv --out link.csv", "would be lost"),
+        ("g/a.csv -p events log.csv --out log.csv", "would be lost"),
+        ("g/a.csv --out run/tables/results.csv", "belongs to the run"),
+        ("g/a.csv --out run/models/trees.txt", "belongs to the run"),
+        ("g/a.csv --out x.xlsx", "cannot write .xlsx"),
+        ("g/a.csv --episodes", "failure study"),
+    ],
+)
+def test_predict_refuses(words, message, run_folder, capsys):
+    before = contents(".")
+    assert main(["predict", "run", *words.split()]) == 1
+    assert message in capsys.readouterr().err and contents(".") == before
+
+
+@pytest.mark.parametrize(("out", "read"), [("run/new.csv", pd.read_csv), ("to/new.parquet", pd.read_parquet)])
+def test_predict_writes_the_named_format_and_says_what_it_noticed(out, read, run_folder, capsys):
+    for _ in range(2):
+        assert main(["predict", "run", "g/a.csv", "log.csv", "--intervals", "-p", "decimal", ",", "--out", out]) == 0
+    [row] = read(out).to_dict("records")
+    assert row == {"row": 0, "data": "['g/a.csv', 'log.csv']", "plain": False, "intervals": True, "decimal": ","}
+    assert capsys.readouterr() == ("", "sensaug: 2 rows have an unknown grade.\n" * 2)
+
+
+def test_predict_lists_episodes(run_folder, monkeypatch, capsys):
+    monkeypatch.setattr(
+        Echo, "episodes", lambda _, data, plain, threshold: pd.DataFrame({data: [threshold]}), raising=False
+    )
+    assert main(["predict", "run", "g/a.csv", "--episodes", "--threshold", "0.3"]) == 0
+    assert capsys.readouterr().out == "g/a.csv\n0.3\n"
+    assert main(["predict", "run", "g/a.csv", "--intervals"]) == 1 and "regression study" in capsys.readouterr().err

@@ -12,7 +12,7 @@ from nbconvert.filters import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from traitlets import default
 
-from sensaug.report.markup import LIVE_ONLY
+from sensaug.report.markup import LIVE_ONLY, tag
 
 ANSWER = "answer"
 NEED_SCRIPTS = ("application/javascript", "application/vnd.jupyter.widget-view+json")
@@ -60,12 +60,15 @@ class ReportExporter(Exporter):
                 answer += markup
             else:
                 rest += markup
-        headings = re.findall(r'<h2 id="([^"]*)">(.*?)</h2>', rest)
-        links = "".join(f'<li><a href="#{anchor}">{re.sub("<.*?>", "", text)}</a></li>' for anchor, text in headings)
-        contents = f'<nav aria-label="Contents"><b>Contents</b><ol>{links}</ol></nav>\n' if links else ""
-        body = answer + contents + rest if answer else rest.replace("<h2 ", f"{contents}<h2 ", 1)
-        title = BeautifulSoup(body, "html.parser").h1
-        return whole_page(title.get_text() if title else "sensaug report", body), resources
+        body = BeautifulSoup(rest, "html.parser")
+        if headings := body.find_all("h2", recursive=False):
+            for number, heading in enumerate(headings, 1):
+                heading["id"] = f"section-{number}"
+            links = (tag("li", tag("a", heading.get_text(), href=f"#{heading['id']}")) for heading in headings)
+            contents = tag("nav", tag("b", "Contents"), tag("ol", *links), **{"aria-label": "Contents"})
+            body.insert(0 if answer else body.index(headings[0]), BeautifulSoup(contents.markup, "html.parser"))
+        title = BeautifulSoup(answer, "html.parser").h1 or body.h1
+        return whole_page(title.get_text() if title else "sensaug report", f"{answer}{body}"), resources
 
 
 def _cell(cell: Any, folder: str) -> str:

@@ -13,6 +13,7 @@ from sensaug.report.markup import Html, badge, grid, paragraph, tag
 from sensaug.report.parameter_sets import NOTEBOOKS
 
 INDEX_TITLE = "sensaug reports"
+DATA_KINDS: dict[Any, str] = {True: "simulated", False: "real"}
 
 
 def write_index(out: Path) -> Path | None:
@@ -30,9 +31,7 @@ def write_index(out: Path) -> Path | None:
         if summary := read_summary(folder):
             name = folder.relative_to(out).as_posix()
             link = tag("a", summary["title"], href=quote(f"{name}/report.html")) + tag("small", name, class_="below")
-            rows.append(
-                {"Report": link, **_answers(summary), "Data": "simulated" if summary.get("simulated") else "real"}
-            )
+            rows.append({"Report": link, **_answers(summary), "Data": DATA_KINDS.get(summary.get("simulated"))})
     body = tag("h1", INDEX_TITLE) + grid(pd.DataFrame(rows), {"Synthetic data": badge}, None)
     index.write_text(whole_page(INDEX_TITLE, body.markup), encoding="utf-8")
     return index

@@ -17,17 +17,17 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "The milling notebooks (milling_summary has no `machine`)": declared.ExperimentParameters,
     "paper_mill_breaks": declared.PaperMillParameters,
     "augmentation_gallery": declared.GalleryParameters,
+    "across_machines": declared.AcrossParameters,
     "Every notebook": declared.RunParameters,
 }
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
-OPENING = f"""# Parameters
+OPENING = """# Parameters
 
 Notebooks, parameter files, `-p NAME VALUE` and the Python functions take the same names. One name will do where a
-list is expected, and paths are relative to the current folder. A study that would need more than
-{declared.MAX_FITS:,} fits is refused; [Your data](your-data.md) has the limits on files.
+list is expected, and paths are relative to the current folder. [Your data](your-data.md) has the limits on files.
 
 A scikit-learn estimator under `models` is an object in Python, and in YAML a class path or
-`{{class: sklearn.linear_model.Ridge, settings: {{alpha: 1e-3}}, name: ridge}}`. The study sets its `random_state`.
+`{class: sklearn.linear_model.Ridge, settings: {alpha: 1e-3}, name: ridge}`. The study sets its `random_state`.
 
 This page is printed by `python -m sensaug.report.reference`.
 """

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any, Self
@@ -60,7 +60,7 @@ class Running:
     def say_once(self, trouble: str) -> None:
         if trouble and not self._has_spoken:
             self._has_spoken = True
-            tqdm.write(trouble, file=sys.stderr)
+            print(f"\r{trouble}", file=sys.stderr)  # over the progress bar, if there is one
 
 
 _current = Running()
@@ -128,14 +128,15 @@ def _run_one(place: int, job: partial, cache: Cache | None = None) -> tuple[int,
     cache = cache or Cache()  # a Dask worker has its own
     token = job_cache.set(cache)
     try:
-        with _one_thread():
+        with one_thread(), redirect_stdout(sys.stderr):  # a library's chatter stays out of the page
             return place, compute(job), cache.trouble
     finally:
         job_cache.reset(token)
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
+    """Limits BLAS, OpenMP, torch and joblib."""
     with ExitStack() as limits:
         if torch := sys.modules.get("torch"):
             limits.callback(torch.set_num_threads, torch.get_num_threads())
