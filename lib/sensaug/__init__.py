@@ -1,31 +1,42 @@
-"""Will synthetic data make my model better, which kind, and how much?"""
+"""The best model from little machine data, and whether synthetic data helps it."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
-# When each source file last changed, as of this import. The cache's keys assume that it is this code that runs.
-_SOURCE_TIMES = {path: path.stat().st_mtime_ns for path in Path(__file__).parent.glob("*/*.py")}
-
 # Imported on first use, so that the command starts at once.
-_HOMES = {
-    "ChannelGain": "augment.channel_gain",
-    "IMSDA": "augment.imsda",
-    "InputError": "messages",
-    "MagnitudeWarp": "augment.magnitude_warp",
-    "Mirror": "augment.mirror",
-    "Mixup": "augment.mixup",
-    "Noise": "augment.noise",
-    "RandomDeletion": "augment.random_deletion",
-    "Recombine": "augment.recombine",
-    "TimeWarp": "augment.time_warp",
-    "WindowWarp": "augment.window_warp",
-    "failure_study": "study.failure",
-    "load_model": "study.storage",
-    "mixture_weights": "augment.weights",
-    "regression_study": "study.regression",
-    "save_model": "study.storage",
+_NAMES = {
+    "augment.base": ["Augmentation", "Oversampler", "Sampler"],
+    "augment.channel_gain": ["ChannelGain"],
+    "augment.copies": ["Copies"],
+    "augment.imsda": ["IMSDA"],
+    "augment.magnitude_warp": ["MagnitudeWarp"],
+    "augment.mirror": ["Mirror"],
+    "augment.mixture": ["Mixture"],
+    "augment.mixup": ["Mixup"],
+    "augment.noise": ["Noise"],
+    "augment.random_deletion": ["RandomDeletion"],
+    "augment.recombine": ["Recombine"],
+    "augment.taught": ["Taught"],
+    "augment.time_warp": ["TimeWarp"],
+    "augment.weights": ["mixture_weights"],
+    "augment.window_warp": ["WindowWarp"],
+    "data.checks": ["check_data"],
+    "data.recordings": ["read_recordings"],
+    "data.streams": ["read_stream"],
+    "features.align": ["Align"],
+    "features.changes": ["Changes"],
+    "features.encode": ["Encode"],
+    "features.feedback": ["Feedback"],
+    "features.memory": ["Memory"],
+    "features.window": ["Window"],
+    "messages": ["DataWarning", "InputError"],
+    "models.alarms": ["Alarm"],
+    "models.blend": ["Blend"],
+    "saved.files": ["load_model", "save_model"],
+    "selection.splits": ["HoldOut", "RecordingSplit"],
+    "studies": ["failure_study", "regression_study"],
 }
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = list(_HOMES)
 
 

@@ -1,0 +1,67 @@
+"""Tables of what happened on validation data."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sensaug.data.groups import steps
+from sensaug.report.names import name_of, recipe_text
+from sensaug.selection.arms import NOTHING, members_for, sensitivities
+from sensaug.selection.blending import BLEND, blend_weights, blended
+from sensaug.selection.choice import BESIDE, RECOMMENDED, RIVAL, WINNER
+from sensaug.selection.validation import Validation
+
+MOST_SPANS = 200
+
+
+def split_spans(validation: Validation, test: np.ndarray) -> pd.DataFrame:
+    """The stretches of the data that each validation round, and then the test, learns from and scores."""
+    place = steps(validation.table)
+    uses = {f"Validation {number}": (place[fold[0]], place[fold[1]]) for number, fold in enumerate(validation.folds, 1)}
+    uses["Test"] = place[validation.own_rows], test
+    length = max(place.max(), test.max()) + 1
+    cell = -(-length // MOST_SPANS)
+    rows = []
+    for name, sides in uses.items():
+        for kind, positions in zip(["Learnt from", "Held out"], sides, strict=True):
+            # A fleet has thousands of stretches, so close ones are drawn as one.
+            cells = np.flatnonzero(np.bincount(positions // cell) > cell / 2) if cell > 1 else positions
+            pieces = np.split(cells, np.flatnonzero(np.diff(cells) > 1) + 1) if len(cells) else []
+            rows += [(name, kind, cell * piece[0], min(length, cell * (piece[-1] + 1))) for piece in pieces]
+    return pd.DataFrame(rows, columns=["round", "use", "start", "stop"])
+
+
+def member_table(members: pd.DataFrame, validation: Validation) -> pd.DataFrame:
+    """Each member's validation score and its weight in the blend, per target."""
+    scores = pd.concat([members, blended(members, validation)]).groupby(["model", "target"], sort=False)["score"].mean()
+    weights = blend_weights(members, validation).stack()
+    table = pd.DataFrame({"score": scores, "weight": weights}).loc[scores.index].reset_index()
+    return table.assign(model=table["model"].map(name_of))
+
+
+def side_by_side(table: pd.DataFrame, cell: Any) -> pd.DataFrame:
+    """A row per model and a column per target, from a long table. `cell` words one of its rows."""
+    cells = table.assign(cell=[cell(row) for row in table.itertuples()])
+    wide = cells.pivot(index="model", columns="target", values="cell")
+    return wide.loc[table["model"].unique(), table["target"].unique()].rename_axis(index="Model", columns=None)
+
+
+def gain_table(scores: pd.DataFrame, validation: Validation) -> pd.DataFrame:
+    """A row per way of adding rows and a column per model: its gain on validation data, averaged over the targets."""
+    gains = sensitivities(scores, validation).query("arm != @NOTHING")
+    mean = gains.groupby(["arm", "model"], sort=False)["gain"].mean().unstack(sort=False)
+    shares = -np.expm1(-mean) if validation.metric.lower_is_better else np.expm1(mean)
+    return shares.rename(index=name_of, columns=name_of).rename_axis(index="Added", columns=None)
+
+
+def recipe_table(choices: pd.DataFrame, per: str = "real row") -> pd.DataFrame:
+    """What validation chose for each model and target."""
+    own = choices[(choices["role"] == RECOMMENDED) & ~choices["name"].isin([WINNER, RIVAL, BESIDE])]
+    rows = []
+    for row in own.drop_duplicates(["name", "target"]).itertuples():
+        recipe = members_for(row.estimator, 0)[0].recipe
+        text = recipe_text(recipe, per) if row.model != BLEND else "nothing added" if row.arm == NOTHING else row.arm
+        rows.append((name_of(row.model), text, row.target))
+    table = pd.DataFrame(rows, columns=["Model", "Recipe", "For"])
+    return table.groupby(["Model", "Recipe"], sort=False)["For"].agg(", ".join).reset_index()

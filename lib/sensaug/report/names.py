@@ -1,0 +1,62 @@
+"""Plain names for models, feature sets and recipes."""
+
+from typing import Any
+
+from sensaug.augment.methods import METHODS, OVERSAMPLERS
+from sensaug.messages import listed
+from sensaug.models.augmented import CLASS_WEIGHTS
+from sensaug.report.words import percent
+
+NAMES = {
+    "blend": "The blend",
+    "boosting": "Gradient boosting",
+    "forest": "Random forest",
+    "extra_trees": "Extra trees",
+    "forest_simple": "Simple forest",
+    "forest_complex": "Complex forest",
+    "network_simple": "Simple network",
+    "network_complex": "Complex network",
+    "network_sparse": "Sparse network",
+    "lstm": "LSTM",
+    "logistic": "Logistic regression",
+    "ridge": "Ridge",
+    "scout": "A quick scout model",
+    "none": "Nothing added",
+    "copies": "Plain copies",
+    "taught": "Taught rows",
+    "mixture": "Mixture",
+    "rows": "Single rows",
+    CLASS_WEIGHTS: "Class weights",
+    **{name: method.label for name, method in (METHODS | OVERSAMPLERS).items()},
+}
+
+
+def name_of(key: str) -> str:
+    """
+    >>> name_of("boosting/own_axis"), name_of("noise at 0.3"), name_of("more taught")
+    ('Gradient boosting (own axis)', 'Noise at 0.3', 'More taught rows')
+    """
+    model, _, features = key.rpartition("/")
+    if model:
+        return f"{name_of(model)} ({inline(features).replace('_', ' ')})"
+    if key.startswith("more "):
+        return f"More {inline(key.removeprefix('more '))}"
+    method, at, strength = key.partition(" at ")
+    return NAMES.get(method, method) + at + strength
+
+
+def inline(key: str) -> str:
+    """A name as it stands within a sentence."""
+    name = name_of(key)
+    return name[0].lower() + name[1:] if key.partition("/")[0] in NAMES and name[1].islower() else name
+
+
+def recipe_text(recipe: Any, per: str = "real row") -> str:
+    if recipe is None or recipe == CLASS_WEIGHTS:
+        return inline(recipe or "none")
+    parts = []
+    for name in sorted(recipe.weights, key=lambda name: -recipe.weights[name]):
+        sampler, share = recipe.samplers[name], max(recipe.weights[name], 0.01)
+        strength = f" at {sampler.strength:g}" if getattr(sampler, "other_strengths", ()) else ""
+        parts.append(f"{percent(share)} " * (len(recipe.weights) > 1) + inline(name) + strength)
+    return f"{recipe.ratio:g} added {'row' if recipe.ratio == 1 else 'rows'} per {per}: {listed(parts, len(parts))}"

@@ -1,0 +1,1 @@
+"""The model that a study hands over, and its files."""

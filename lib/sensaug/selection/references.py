@@ -1,0 +1,53 @@
+"""Plain boosting, and each step from it up to the delivered model. None of them takes part in a choice."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from sensaug.features.align import Align
+from sensaug.models.subsets import OnFeatures
+from sensaug.models.trees import _lightgbm
+from sensaug.selection.arms import SYNTHETIC
+from sensaug.selection.blending import BLEND
+from sensaug.selection.choice import BASELINE, BESIDE
+from sensaug.selection.comparison import AUGMENTED, PLAIN, Comparison
+from sensaug.selection.testing import predict_reference
+
+WINDOW = ["", "[+-]*"]
+
+
+def plain_boosting(comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame) -> np.ndarray:
+    """LightGBM's defaults, on the window as it was logged or, for failures, on single rows."""
+    return _boosting(comparison, X, y, WINDOW if comparison.failure is None else [""], aligned=False)
+
+
+def steps_up(comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Test predictions with one thing added at a time."""
+    last, steps = comparison.rounds[-1], {"Plain boosting": plain_boosting(comparison, X, y)}
+    if any(one.validation.lags for one in comparison.rounds):
+        steps["With aligned inputs"] = _boosting(comparison, X, y, WINDOW)
+    if last.validation.table.columns.str.contains(r"@[^+-]").any():
+        steps["With memory" if comparison.failure is None else "With history"] = _boosting(comparison, X, y, ["*"])
+    names = set(last.choices["name"])
+    if names & {BLEND, BESIDE}:
+        steps["The blend"] = comparison.predicted((BLEND if BLEND in names else BESIDE, BASELINE))
+    if BLEND not in names:
+        steps["The best listed model"] = comparison.predicted(PLAIN)
+    if any(SYNTHETIC in set(one.chosen(AUGMENTED)["kind"]) for one in comparison.rounds):
+        steps["With synthetic data"] = comparison.predicted(AUGMENTED)
+    return steps
+
+
+def _boosting(
+    comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame, kinds: Sequence[str], *, aligned: bool = True
+) -> np.ndarray:
+    kind = _lightgbm().LGBMRegressor if comparison.failure is None else _lightgbm().LGBMClassifier
+    model, found = OnFeatures(kind(n_jobs=1, verbose=-1, force_col_wise=True), kinds), []
+    for one in comparison.rounds:
+        features = one.validation.features
+        if one.validation.lags and not aligned:
+            features = Pipeline([(name, step) for name, step in features.steps if not isinstance(step, Align)])
+        found.append(predict_reference(model, features, X, y, one))
+    return comparison.joined(found)
