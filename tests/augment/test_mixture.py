@@ -9,6 +9,7 @@ from sensaug.augment.copies import Copies, FailureCopies
 from sensaug.augment.methods import METHODS, OVERSAMPLERS
 from sensaug.augment.mixture import Mixture
 from sensaug.augment.oversampling import ImsdaRows, ImsdaWindows, Smote
+from sensaug.features.memory import Memory
 from sensaug.features.window import Window
 from sensaug.saved.format_1_recipes import recipe_from
 
@@ -131,6 +132,17 @@ def test_new_failures_are_new_and_keep_their_category(sampler):
     assert len(pd.concat([X, new]).drop_duplicates()) > 400 + 24
     if isinstance(sampler, ImsdaRows):
         assert (new["a"] - 100 * new["grade=B"]).abs().max() < 5
+
+
+def test_rebuilt_windows_keep_the_long_memory_of_their_real_failure():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)) + np.arange(400)[:, None], columns=list("abc"))
+    features = Memory([2, 0], scales=[128])
+    X, y = features.transform(table), pd.Series(table.index % 25 == 24).astype(float)
+    recipe = Mixture({"one": ImsdaWindows()}, ratio=3, features=features, random_state=0)
+    new = recipe.fit_resample(X, y)[0][400:]
+    real = X.iloc[recipe.origin_["source"][400:]]
+    lags = [(rows["a"] - rows["a@mean128"]).to_numpy() for rows in (new, real)]
+    assert 0 < np.abs(lags[0] - lags[1]).mean() < 0.1 * lags[1].mean()
 
 
 @pytest.mark.parametrize("kind", OVERSAMPLERS.values())

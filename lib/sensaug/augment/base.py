@@ -23,6 +23,7 @@ from sensaug.augment.rows import (
 )
 from sensaug.augment.signals import Signals, joined
 from sensaug.data.index import runs
+from sensaug.features.changes import follow_each_other
 from sensaug.features.names import readings
 from sensaug.messages import InputError
 
@@ -94,9 +95,7 @@ class Sampler(_Estimator):
             labelled = is_labelled(rows.y)
             return rows if labelled.sum() == count else rows.take(whole_pieces(rows.run, labelled, count, rng))
         if transformed:
-            rows = rows.through(clone(features).fit(given))
-            if not rows.X.columns.equals(X.columns):
-                raise InputError("X must be the table that `features` makes. Without one, leave `features` out.")
+            rows = self._as_features(rows, X, clone(features).fit(given))
         return rows.take(self._pick(rows.y, count, rng))
 
     def _added(self, real: Rows, count: int) -> list[Rows]:
@@ -105,6 +104,14 @@ class Sampler(_Estimator):
     def _at_least(self, X: pd.DataFrame, y: pd.DataFrame, count: int, rng: np.random.Generator) -> Rows:
         X_new, y_new = self.draw(X, y, count)
         return Rows(X_new, y_new, run_numbers(X_new))
+
+    def _as_features(self, rows: Rows, X: pd.DataFrame, features: Any) -> Rows:
+        """Each row's features come from its own run only."""
+        in_runs = rows.X.set_axis(pd.MultiIndex.from_arrays([rows.run], names=["run"]))
+        table = pd.DataFrame(features.transform(in_runs))
+        if not table.columns.equals(X.columns):
+            raise InputError("X must be the table that `features` makes. Without one, leave `features` out.")
+        return rows._replace(X=table.set_axis(rows.X.index))
 
     def _pick(self, y: pd.DataFrame, count: int, rng: np.random.Generator) -> np.ndarray:
         return np.sort(rng.permutation(np.flatnonzero(is_labelled(y)))[:count])
@@ -161,7 +168,7 @@ class Augmentation(Sampler):
         bare, labelled = X[readings(X.columns)], is_labelled(y)
         if len(self.axes or {}) < self.needs_axes or (self.needs_targets and y.empty):
             return False
-        if self.uses_time and bare.shape == X.shape and not _follow_each_other(pd.concat([bare, y], axis=1)):
+        if self.uses_time and bare.shape == X.shape and not follow_each_other(bare.select_dtypes("number")):
             return False
         # Few targets must not get much fewer, as they do when two rows need one for a blend to have one.
         return bool(labelled.all() or is_labelled(clone(self).augment(bare, y)[1]).mean() > labelled.mean() / 3)
@@ -257,10 +264,3 @@ def _as_rows(stretches: list[Signals], X: pd.DataFrame, y: pd.DataFrame) -> Rows
         from_numbers(new.values[:, new.n_inputs :], y, new.source),
         np.repeat(np.arange(len(stretches)), [len(one.values) for one in stretches]),
     )
-
-
-def _follow_each_other(table: pd.DataFrame) -> bool:
-    """Whether some column resembles its value one step earlier, more than chance allows."""
-    values = pd.DataFrame(as_numbers(table))
-    values = values.loc[:, values.std() > 0]
-    return bool((values.corrwith(values.groupby(run_numbers(table)).shift()).abs() > 4 / len(table) ** 0.5).any())

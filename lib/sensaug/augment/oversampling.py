@@ -1,6 +1,7 @@
 """The failure study's ways to add failure rows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -115,6 +116,13 @@ class ImsdaWindows(ImsdaRows):
         X_new, y_new = self.draw(X, y, count)
         labelled = is_labelled(y_new)
         return Rows(X_new, y_new, np.cumsum(labelled) - labelled)
+
+    def _as_features(self, rows: Rows, X: pd.DataFrame, features: Any) -> Rows:
+        # A long mean would give a short run away. It gets back what the same cut takes from the real failure's.
+        real = X.iloc[rows.source]
+        cut = super()._as_features(rows._replace(X=real[rows.X.columns]), X, features)
+        new = super()._as_features(rows, X, features)
+        return new._replace(X=new.X + (real.to_numpy() - cut.X.to_numpy()))
 
 
 def _added(sampler: SMOTE | ADASYN | IMSDA, failed: np.ndarray, normal: np.ndarray, count: int) -> np.ndarray:

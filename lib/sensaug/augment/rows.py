@@ -29,11 +29,6 @@ class Rows(NamedTuple):
         ends = (np.diff(self.run[positions], prepend=-1) != 0) | (np.diff(positions, prepend=-2) != 1)
         return Rows(self.X.iloc[positions], self.y.iloc[positions], np.cumsum(ends) - 1)
 
-    def through(self, features: Any) -> "Rows":
-        """The same rows as features, each made from its own run only."""
-        index = pd.MultiIndex.from_arrays([self.run], names=["run"])
-        return self._replace(X=pd.DataFrame(features.transform(self.X.set_axis(index))).set_axis(self.X.index))
-
 
 def stacked(parts: Sequence[Rows], index: pd.Index) -> Rows:
     """One part after the other. `index` is that of the real rows."""
