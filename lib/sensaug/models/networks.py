@@ -1,52 +1,57 @@
-"""The networks' settings and fitted weights. torch is imported only once one is trained or asked to predict."""
+"""The paper's networks. torch is imported only once one is trained or asked to predict."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sensaug.models.base import Predictor, TrainingSet
+from sensaug.features.names import channel_of
+from sensaug.models.scaling import centre_and_scale
 
 
-@dataclass(frozen=True)
-class NetworkPredictor:
-    weights: dict[str, np.ndarray]  # the layers, and the centres and scales of inputs and target
+class Network(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """Per target, `layers` ReLU layers of `units` each on standardised inputs.
 
-    def predict(self, rows: np.ndarray) -> np.ndarray:
+    If `recurrent`, an LSTM first reads the columns as `Window` orders them. A `batch_size` of None is all rows.
+    Fitted: `weights_`, whose first axis counts the targets, and the centres and scales of inputs and targets.
+    """
+
+    def __init__(
+        self,
+        layers: int = 2,
+        units: int = 64,
+        recurrent: bool = False,
+        steps: int = 1000,
+        batch_size: int | None = 256,
+        device: str = "auto",
+        precision: str = "auto",
+        random_state: int | None = None,
+    ) -> None:
+        self.layers = layers
+        self.units = units
+        self.recurrent = recurrent
+        self.steps = steps
+        self.batch_size = batch_size
+        self.device = device
+        self.precision = precision
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        from sensaug.models.layers import train
+
+        channels = len({channel_of(name) for name in getattr(X, "columns", range(np.shape(X)[1]))})
+        X, y = validate_data(self, X, y, dtype=np.float32, multi_output=True, y_numeric=True)
+        self.input_centre_, self.input_scale_ = centre_and_scale(X)
+        self.target_centre_, self.target_scale_ = centre_and_scale(y)
+        targets = ((y - self.target_centre_) / self.target_scale_).astype(np.float32).reshape(len(y), -1)
+        self.weights_ = train(self, (X - self.input_centre_) / self.input_scale_, targets, channels)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
         from sensaug.models.layers import predict
 
-        return predict(self.weights, rows)
-
-    def save(self, stem: Path) -> Path:
-        from safetensors.numpy import save_file
-
-        path = stem.with_suffix(".safetensors")
-        save_file(self.weights, path)
-        return path
-
-
-@dataclass(frozen=True)
-class Network:
-    """`layers` ReLU layers of `units` each; if `recurrent`, an LSTM reads the window first."""
-
-    description: str
-    layers: int
-    units: int
-    recurrent: bool = False
-    steps: int = 1000
-    batch_size: int | None = 256  # None: all rows in every step
-    device: str = "auto"
-    precision: str = "auto"
-
-    def fit(self, repeats: Iterable[TrainingSet]) -> list[list[Predictor]]:
-        return self.snapshots(repeats, [self.steps])[0]
-
-    def snapshots(self, repeats: Iterable[TrainingSet], steps: list[int]) -> list[list[list[Predictor]]]:
-        """What `fit` would return for each of several budgets, from one training run."""
-        from sensaug.models.training import train
-
-        return [
-            [[NetworkPredictor(weights) for weights in repeat] for repeat in snapshot]
-            for snapshot in train(self, repeats, steps)
-        ]
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float32, reset=False)
+        outputs = predict(self.weights_, (X - self.input_centre_) / self.input_scale_)
+        return outputs.reshape(-1, *self.target_centre_.shape) * self.target_scale_ + self.target_centre_

@@ -1,35 +1,49 @@
-"""The regression models, by the names that parameter files use."""
+"""The regression models, by the names that parameter files use, and the members of the blend."""
 
-from sensaug.models.base import Model
-from sensaug.models.estimators import Estimator
+from typing import Any
+
 from sensaug.models.networks import Network
-from sensaug.models.trees import Trees, forest
+from sensaug.models.ridge import SparseRidge
+from sensaug.models.sparse_network import SparseNetwork
+from sensaug.models.trees import FOREST, TreeRegressor
 
 PAPER_MODELS = ["forest_simple", "forest_complex", "network_simple", "network_complex"]
 FOREST_DEPTHS = {"forest_simple": 3, "forest_complex": 20}
 
-REGRESSORS: dict[str, Model] = {
-    "forest_simple": forest("LightGBM forest on binned inputs: 10 trees of depth 3", 10, max_depth=3, num_leaves=8),
-    "forest_complex": forest(
-        "LightGBM forest on binned inputs: 10 trees of depth 20, at most 384 leaves, 70% of the inputs per tree",
-        10,
-        max_depth=20,
-        num_leaves=384,
-        feature_fraction=0.7,
-    ),
-    "network_simple": Network("2 hidden layers of 64 units", layers=2, units=64),
-    "network_complex": Network("7 hidden layers of 128 units", layers=7, units=128),
-    "lstm": Network("LSTM of 32 units over the window, then 1 hidden layer", layers=1, units=32, recurrent=True),
-    "boosting": Trees(
-        "LightGBM gradient boosting: 100 trees of 31 leaves", 100, {"min_data_in_leaf": 5, "feature_fraction": 0.5}
-    ),
+REGRESSORS: dict[str, Any] = {
+    "forest_simple": TreeRegressor(10, FOREST | {"max_depth": 3, "num_leaves": 8}),
+    "forest_complex": TreeRegressor(10, FOREST | {"max_depth": 20, "num_leaves": 384, "feature_fraction": 0.7}),
+    "network_simple": Network(layers=2, units=64),
+    "network_complex": Network(layers=7, units=128),
+    "lstm": Network(layers=1, units=32, recurrent=True),
+    "boosting": TreeRegressor(100, {"min_data_in_leaf": 5, "feature_fraction": 0.5}),
+    "ridge": SparseRidge(),
+    "network_sparse": SparseNetwork(),
+}
+DESCRIPTIONS = {
+    "forest_simple": "LightGBM forest on binned inputs: 10 trees of depth 3",
+    "forest_complex": "LightGBM forest on binned inputs: 10 trees of depth 20, with 70% of the inputs per tree",
+    "network_simple": "2 hidden layers of 64 units",
+    "network_complex": "7 hidden layers of 128 units",
+    "lstm": "LSTM of 32 units over the window, then 1 hidden layer",
+    "boosting": "LightGBM gradient boosting: 100 trees of 31 leaves",
+    "ridge": "linear in the inputs and a few curves of them, with a penalty on each channel that it uses",
+    "network_sparse": "2 hidden layers of 32 units, with a penalty on each channel that it uses",
 }
 
+# Random split points make the trees' steps smoother, and cost less to find.
+SMOOTH_TREES = {"extra_trees": True, "num_leaves": 16, "min_data_in_leaf": 5, "feature_fraction": 0.5}
+LEARNERS: dict[str, Any] = {
+    "boosting": TreeRegressor(80, SMOOTH_TREES | {"learning_rate": 0.15}, bins=63),
+    "ridge": SparseRidge(),
+    "network_sparse": SparseNetwork(),
+}
+FEATURE_SETS = {"window": ["", "[-+]*"], "memory": ["*"]}
+SCOUT = TreeRegressor(25, {"num_leaves": 16, "learning_rate": 0.25, "feature_fraction": 0.3}, bins=63)
 
-def exact_forest(name: str) -> Model:
+
+def exact_forest(name: str) -> Any:
+    """scikit-learn's forest, as in the paper. `OnFeatures` gives it one target at a time."""
     from sklearn.ensemble import RandomForestRegressor
 
-    depth = FOREST_DEPTHS[name]
-    return Estimator(
-        f"scikit-learn's exact forest: 10 trees of depth {depth}", RandomForestRegressor(10, max_depth=depth)
-    )
+    return RandomForestRegressor(10, max_depth=FOREST_DEPTHS[name])

@@ -31,7 +31,8 @@ class OnFeatures(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table, targets = pd.DataFrame(X), pd.DataFrame(y)
         self.target_shape_ = list(np.shape(y)[1:])
-        together = get_tags(self.estimator).target_tags.multi_output and not is_classifier(self.estimator)
+        # Others that take several targets, such as scikit-learn's forest, would let one target shape another's model.
+        together = self._is_ours and get_tags(self.estimator).target_tags.multi_output
         shared: dict[Any, list[int]] = {}
         for position, target in enumerate(targets):
             shared.setdefault((tuple(self._columns(table, target)), together or -position - 1), []).append(position)
@@ -61,6 +62,10 @@ class OnFeatures(BaseEstimator):
             return fitted.predict_proba(inputs)
         return 0.5 + np.outer(np.tanh(fitted.decision_function(inputs) / 2), [-0.5, 0.5])
 
+    @property
+    def _is_ours(self) -> bool:
+        return type(self.estimator).__module__.startswith("sensaug.")
+
     def _columns(self, table: pd.DataFrame, target: Any) -> list[Any]:
         columns = [name for name in table if any(fnmatchcase(kind_of(name), kind) for kind in self.kinds)]
         axes = [names for names in (self.axes or {}).values() if target in names]
@@ -70,7 +75,7 @@ class OnFeatures(BaseEstimator):
     def _inputs(self, table: pd.DataFrame, columns: Sequence[Any]) -> Any:
         chosen = table[list(columns)]
         # Ours read the names. Some others refuse names with signs such as < in them.
-        return chosen if type(self.estimator).__module__.startswith("sensaug.") else chosen.to_numpy()
+        return chosen if self._is_ours else chosen.to_numpy()
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
