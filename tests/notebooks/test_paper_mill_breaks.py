@@ -110,9 +110,9 @@ def test_table_9_sets_the_printed_row_beside_both_orders(noise):
 
 @pytest.mark.parametrize("training_rows", [10, 20], ids=["no failure", "one failure"])
 def test_a_fold_with_hardly_any_failures_still_gives_scores(noise, training_rows):
-    train, test = np.arange(training_rows), np.arange(290, 300)
-    scores = noise.fit_and_score(*arrays(noise), train, test, noise.logistic, noise.NOTHING)
-    assert scores.shape == (10,) and np.isfinite(scores).all()
+    X, y = arrays(noise)
+    model = noise.fitting(noise.logistic, X[:training_rows], y[:training_rows])()
+    assert np.isfinite(model.predict_proba(X)).all()
 
 
 def test_an_absent_grade_is_named(noise_file, run_cells):
