@@ -9,7 +9,7 @@ from sensaug.data.index import runs
 from sensaug.features.window import Window
 
 
-class Memory(Window):
+class SensorMemory(Window):
     """The window, and each channel's backward mean over about each of `scales` steps.
 
     `window=0` says that the rows are unrelated, so there is no memory. `reach` counts the window only.
@@ -26,6 +26,10 @@ class Memory(Window):
         yield from super().blocks(values, table)
         for scale in self.scales if any(self.reach) else ():
             yield [f"{channel}@mean{scale}" for channel in table.columns], long_mean(values, table, scale)
+
+
+# `make_pipeline` names each step after its class, and a Pipeline reserves the name "memory".
+Memory = SensorMemory
 
 
 def long_mean(values: np.ndarray, table: pd.DataFrame, scale: float) -> np.ndarray:
