@@ -1,29 +1,33 @@
 """A file as people save it gives the result of a clean one, or a message with the way out."""
 
+import gzip
 import re
+import tracemalloc
 import zipfile
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from sensaug.data import limits
-from sensaug.data.options import RecordingOptions
-from sensaug.data.recordings import load_recordings
+from sensaug.data.about import about
+from sensaug.data.recordings import read_recordings
 from sensaug.messages import InputError
 
 
 def load(content, name="run.csv", **options):
     if content is not None:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return load_recordings(RecordingOptions(train=name, targets=options.pop("targets", "current"), **options))
+    return read_recordings(name, **{"targets": "current"} | options)
 
 
-def assert_same(loaded, run):
-    table = loaded.train[0].table
+def assert_same(table, run):
     np.testing.assert_array_equal(table, run[["speed", "force", "current"]])
-    np.testing.assert_array_equal(table.index, run["time"])
+    np.testing.assert_array_equal(table.index.get_level_values("time"), run["time"])
 
 
 def german(text):
@@ -47,6 +51,14 @@ SAVED_AS = {
     "spaces and case": lambda text: text.upper().replace(",", " , "),
     "trailing delimiter": lambda text: text.replace("\n", ",\n"),
     "footer": lambda text: text + "40 rows exported\n",
+    "lined up": lambda text: "".join("".join(f"{c:>10}" for c in row.split(",")) + "  \n" for row in text.split()),
+    "single spaces and decimal commas": lambda text: german(text).replace(";", " "),
+    "spaces before quotes": lambda text: re.sub(r",1(\d{3}\.\d+)", r',  "1,\1"', text),
+    "comments": lambda text: '# mill 3, line 2, "new, tool, B\n# a, b, c, d\n' + text,
+    "header as a comment": lambda text: "# by Ann\n# " + text,
+    "totals": lambda text: text + "Total,1,2,3\nMean:,4,5,6\n",
+    "subtotals": lambda text: text.replace("\n5.0,", "\nSubtotal,1,2,3\n5.0,"),
+    "row numbers": lambda text: "".join(f"{n or 'Zeile'},{row}\n" for n, row in enumerate(text.split())),
     "repeated header": lambda text: text.replace("\n5.0,", "\ntime,speed,force,current\n5.0,"),
 }
 
@@ -66,7 +78,7 @@ def test_other_formats(name, make_run):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_an_accent_may_first_come_after_megabytes(encoding):
     text = "speed,mode,current\n" + "1.5,idle,2.5\n" * 200_000 + "2.5,Fräsen,3.5\n"
-    assert load(text.encode(encoding)).train[0].table["mode"].iloc[-1] == "Fräsen"
+    assert load(text.encode(encoding))["mode"].iloc[-1] == "Fräsen"
 
 
 def test_several_sheets_need_a_choice(make_run):
@@ -89,15 +101,15 @@ def test_no_header(make_run):
 
 def test_units_come_from_the_file_and_the_options():
     loaded = load("speed,force,current\n[mm/s],N,A\n1,2 bar,3\n2,4 bar,5\n", units={"CURRENT": "mA"})
-    assert loaded.about.units == {"speed": "mm/s", "force": "bar", "current": "mA"}
-    assert loaded.train[0].table["force"].tolist() == [2, 4]
+    assert about(loaded).units == {"speed": "mm/s", "force": "bar", "current": "mA"}
+    assert loaded["force"].tolist() == [2, 4]
 
 
 def test_status_words_are_empty_cells_and_are_named():
     cells = ["1.5", "Bad", "", "inf", "#N/A", "Bad", "I/O Timeout", "2.5", "Kalibrierung"]
     loaded = load("a,current\n" + "".join(f"{cell},{row}\n" for row, cell in enumerate(cells)))
-    assert loaded.train[0].table["a"].dropna().tolist() == [1.5, 2.5]
-    texts = " ".join(finding.text for finding in loaded.about.findings)
+    assert loaded["a"].dropna().tolist() == [1.5, 2.5]
+    texts = " ".join(finding.text for finding in about(loaded).findings)
     assert "'Bad'" in texts
     assert "7 empty cells" in texts
 
@@ -106,9 +118,9 @@ def test_a_comma_that_could_mark_thousands_is_not_guessed():
     text = "a;current\n1,250;1\n1,375;2\n"
     with pytest.raises(InputError, match=r"column 'a', row 2: '1,250'.*`decimal`"):
         load(text)
-    assert load(text, decimal=",").train[0].table["a"].tolist() == [1.25, 1.375]
-    assert load(text, decimal=".").train[0].table["a"].tolist() == [1250, 1375]
-    assert load("a;current\n1.250;1,5\n1.375;2,5\n").train[0].table["a"].tolist() == [1250, 1375]
+    assert load(text, decimal=",")["a"].tolist() == [1.25, 1.375]
+    assert load(text, decimal=".")["a"].tolist() == [1250, 1375]
+    assert load("a;current\n1.250;1,5\n1.375;2,5\n")["a"].tolist() == [1250, 1375]
 
 
 @pytest.mark.parametrize(
@@ -149,3 +161,67 @@ def test_the_byte_limit_counts_unzipped_size(monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     with pytest.raises(InputError, match="40,010 bytes unpacked"):
         load(None, "run.zip")
+
+
+def test_too_many_cells_are_refused_before_any_is_kept(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 1_000_000)
+    Path("run.csv.gz").write_bytes(gzip.compress(b"a,b,c,current\n" + b"1,2,3,4\n" * 4_000_000, 1))
+    monkeypatch.setattr(pa.csv, "open_csv", None)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="limit of 1,000,000 cells"):
+        load(None, "run.csv.gz")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 25_000_000
+
+
+@pytest.mark.parametrize(
+    ("rows", "broken"),
+    [(30, '1,2,3,"belt slips'), (30, '1,"2,3,ok'), (30, '1,2,3,"a\n1,2,3,b"'), (900_000, '1,2,3,"belt slips')],
+)
+def test_a_stray_quote_is_named(rows, broken):
+    with pytest.raises(InputError, match="quote opens in row 12 "):
+        load("a,b,current,remark\n" + "1,2,3,ok\n" * 10 + broken + "\n" + "1,2,3,fine\n" * rows, exclude="remark")
+
+
+def test_a_remark_may_have_lines_and_inches():
+    text = 'a,b,current,remark\n1,2,3,"belt slips,\nagain"\n2,3,4,a 3" pipe\n3,4,5,ok\n'
+    assert load(text, exclude="remark")["current"].tolist() == [3, 4, 5]
+
+
+def test_totals_and_row_numbers_are_named(make_run):
+    table = load(make_run().drop(columns="time").rename_axis("Row").to_csv() + "Total,1,2,3\n")
+    assert [finding.text for finding in about(table).findings] == [
+        "Rows of totals were left out: row 42 of run.csv.",
+        "Row numbers are not inputs: 'Row'.",
+    ]
+    assert "Row" in load(None, trusted="Row")
+
+
+def test_a_last_row_of_sums_needs_no_label(make_run):
+    run = make_run().drop(columns="time")
+    assert len(load(pd.concat([run, run.sum().to_frame().T.round(2)]).to_csv(index=False))) == 40
+
+
+def test_a_mode_called_max_is_no_total():
+    assert len(load("mode,a,current\n" + "min,1,2\nmax,2,3\n" * 5)) == 10
+
+
+def test_lined_up_dates_and_units():
+    table = load("time   p [bar]  current\n" + "".join(f"2024-03-13 10:0{n}:00   {n}.5   1.5\n" for n in range(5)))
+    assert (table["p [bar]"].iloc[-1], about(table).schema.step_seconds) == (4.5, 60)
+
+
+@pytest.mark.parametrize("cell_format", ["[h]:mm:ss", "hh:mm:ss"])
+def test_a_workbook_with_notes_and_elapsed_times(cell_format):
+    book = openpyxl.Workbook()
+    book.active.title = "Read me"
+    for row in (["Exported by", "Ann"], ["Line", 3], ["Year", 2024]):
+        book.active.append(row)
+    sheet = book.create_sheet("Data")
+    sheet.append(["time", "a", "current"])
+    for hours in range(0, 80, 4):
+        sheet.append([timedelta(hours=hours), hours / 7, 1.5])
+        sheet.cell(sheet.max_row, 1).number_format = cell_format
+    book.save("run.xlsx")
+    assert load(None, "run.xlsx").index.get_level_values("time").tolist() == list(range(0, 80 * 3600, 4 * 3600))

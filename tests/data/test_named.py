@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from sensaug.data import named
+from sensaug.data.about import about
 from sensaug.data.kit_milling import read_kit_milling
-from sensaug.data.options import StreamOptions
-from sensaug.data.streams import load_stream
+from sensaug.data.streams import read_stream
 from sensaug.messages import InputError
 
 
@@ -37,11 +37,10 @@ def served_file(tmp_path, monkeypatch, line):
 
 
 def test_a_download_shows_the_licence_and_happens_once(served_file, capsys):
-    options = StreamOptions(data="dataset:demo", label="y")
-    assert load_stream(options).about.credit == "Licence: CC0."
+    assert about(read_stream("dataset:demo", label="y")).credit == "Licence: CC0."
     assert "Licence: CC0." in capsys.readouterr().err
     served_file.unlink()
-    assert load_stream(options).failed.sum() == 3
+    assert read_stream("dataset:demo", label="y")["y"].sum() == 3
 
 
 def test_a_changed_download_is_not_kept(served_file):
@@ -63,7 +62,7 @@ def test_paper_mill_is_requested_from_its_authors(file, line):
         named.fetch("dataset:paper-mill")
     Path("mine/paper-mill").mkdir(parents=True)
     line.to_csv(Path("mine/paper-mill", file), index=False)
-    assert load_stream(StreamOptions(data="dataset:paper-mill", label="y")).failed.sum() == 3
+    assert read_stream("dataset:paper-mill", label="y")["y"].sum() == 3
 
 
 def test_a_misspelt_name_offers_the_nearest():

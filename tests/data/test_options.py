@@ -22,7 +22,14 @@ def test_durations(text, seconds):
 
 @pytest.mark.parametrize(
     "bad",
-    [{"resample": "5m"}, {"timezone": "Berlin"}, {"tag": "t"}, {"lable": "y"}, {"label": "y", "events": "e.csv"}],
+    [
+        {"resample": "5m"},
+        {"timezone": "Berlin"},
+        {"tag": "t"},
+        {"lable": "y"},
+        {"label": "y", "events": "e.csv"},
+        {"label": "y", "run_to_failure": True},
+    ],
 )
 def test_bad_parameters_are_refused(bad):
     with pytest.raises(ValidationError):

@@ -2,13 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sensaug.data.options import StreamOptions
-from sensaug.data.streams import load_stream
+from sensaug.data.about import about
+from sensaug.data.index import run_starts
+from sensaug.data.streams import read_stream
 from sensaug.messages import InputError
 
 
 def load(data, **options):
-    return load_stream(StreamOptions(data=data, **({} if "events" in options else {"label": "y"}) | options))
+    return read_stream(data, **({} if {"events", "run_to_failure"} & set(options) else {"label": "y"}) | options)
 
 
 def saved(table, name="line.csv", **how):
@@ -17,15 +18,38 @@ def saved(table, name="line.csv", **how):
 
 
 def failures(stream):
-    return np.flatnonzero(stream.failed).tolist()
+    return np.flatnonzero(stream.iloc[:, -1] > 0).tolist()
+
+
+def unknown(stream):
+    return np.flatnonzero(stream.iloc[:, -1].isna()).tolist()
+
+
+def times(stream):
+    return stream.index.get_level_values("time").tolist()
+
+
+def starts(stream):
+    return run_starts(stream).tolist()
+
+
+def said(stream):
+    return " ".join(finding.text for finding in about(stream).findings)
+
+
+def long(table, *keys):
+    return table.melt(["time", *keys], var_name="tag").sort_values("time", kind="stable")
+
+
+LONG = {"tag": "tag", "value": "value"}
 
 
 @pytest.mark.parametrize(("normal", "failure"), [(0, 1), (1, -1), (False, True), ("OK", "NOK"), (0.0, 1.0)])
 def test_the_rarer_label_is_the_failure(normal, failure, line):
     stream = load(saved(line.assign(y=line["y"].map({0: normal, 1: failure}))))
     assert failures(stream) == [10, 25, 26]
-    assert f"is {stream.failure_value} on 3 of 40" in stream.about.findings[0].text
-    assert load("line.csv", failure=normal).failed.sum() == 37
+    assert f"is {about(stream).schema.failure_types[0]} on 3 of 40" in said(stream)
+    assert len(failures(load("line.csv", failure=normal))) == 37
 
 
 @pytest.mark.parametrize(
@@ -40,13 +64,13 @@ def test_unusable_labels(labels, message, line):
 @pytest.mark.parametrize("length", ["20min", 2])
 def test_empty_labels_and_downtime_are_not_known(length, line):
     stream = load(line.assign(y=line["y"].mask(line.index == 3)), ignore_after=length)
-    assert np.flatnonzero(~stream.known).tolist() == [3, 11, 12, 27, 28]
+    assert unknown(stream) == [3, 11, 12, 27, 28]
 
 
-def test_the_group_is_not_an_input(line):
+def test_the_group_is_a_category(line):
     stream = load(line.assign(grade=[84.0] * 39 + [np.nan]), group="Grade")
-    assert list(stream.table) == ["speed"]
-    assert (stream.group_column, set(stream.group)) == ("grade", {"84", "(none)"})
+    assert list(stream) == ["speed", "grade", "y"]
+    assert (about(stream).schema.group, list(stream["grade"].cat.categories)) == ("grade", ["84"])
 
 
 @pytest.mark.parametrize(
@@ -61,7 +85,7 @@ def test_the_group_is_not_an_input(line):
     ],
 )
 def test_spellings_of_dates(spelling, line):
-    assert load(saved(line, date_format=spelling)).table.index.tolist() == line["time"].tolist()
+    assert times(load(saved(line, date_format=spelling))) == line["time"].tolist()
 
 
 def test_day_and_month_are_never_guessed(line):
@@ -69,7 +93,7 @@ def test_day_and_month_are_never_guessed(line):
     with pytest.raises(InputError, match=r"'12/03/2024 22:00'.*`date_format`"):
         load("line.csv")
     for date_format, month in [("day_first", 3), ("month_first", 12), ("%d/%m/%Y %H:%M", 3)]:
-        assert load("line.csv", date_format=date_format).table.index[0].month == month
+        assert times(load("line.csv", date_format=date_format))[0].month == month
 
 
 def test_dates_with_day_and_month_swapped_in_part(line):
@@ -78,59 +102,59 @@ def test_dates_with_day_and_month_swapped_in_part(line):
     with pytest.raises(InputError, match="`order: file`"):
         load(line)
     stream = load(line, order="file")
-    assert (failures(stream), stream.seconds) == ([10, 25, 26], None)
+    assert failures(stream) == [10, 25, 26]
+    assert np.isnan(times(stream)).all()
 
 
 def test_date_and_clock_in_two_columns_or_a_clock_alone(line):
     split = line.assign(Date=line["time"].dt.date, time=line["time"].dt.time)
-    assert load(saved(split)).table.index.tolist() == line["time"].tolist()
-    assert load(saved(split.drop(columns="Date"))).seconds.tolist() == list(range(0, 24_000, 600))
+    assert times(load(saved(split))) == line["time"].tolist()
+    assert times(load(saved(split.drop(columns="Date")))) == list(range(79_200, 103_200, 600))
 
 
 def test_large_numbers_need_a_time_unit(line):
     line["time"] = 1.7e12 + 250 * np.arange(40)
     with pytest.raises(InputError, match="`time_unit`"):
         load(line)
-    assert load(line, time_unit="ms").step_seconds == 0.25
+    assert about(load(line, time_unit="ms")).schema.step_seconds == 0.25
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S%z"])
 def test_a_clock_change_leaves_the_order_alone(spelling, line):
     line["time"] = pd.date_range("2024-10-27", periods=40, freq="10min", tz="Europe/Berlin")
     stream = load(saved(line, date_format=spelling), timezone="Europe/Berlin")
-    assert stream.seconds.tolist() == list(range(0, 24_000, 600))
-    assert stream.rows.tolist() == list(range(40))
+    assert times(stream) == line["time"].tolist()
+    assert stream.index.get_level_values("row").tolist() == list(range(40))
 
 
 def test_unsorted_repeated_and_missing_times(line):
     stream = load(line.iloc[[1, 0, 2, 2, *range(3, 15), *range(20, 40)]])
-    assert stream.table["speed"].is_monotonic_increasing
-    assert stream.starts.tolist() == [0, 16]
-    texts = " ".join(finding.text for finding in stream.about.findings)
-    assert all(words in texts for words in ["sorted by time", "gaps in time", "repeat a time"])
-    assert load(line.drop(range(15, 20)), max_gap="1h").starts.tolist() == [0]
+    assert stream["speed"].is_monotonic_increasing
+    assert starts(stream) == [0, 16]
+    assert all(words in said(stream) for words in ["sorted by time", "gaps in time", "repeat a time"])
+    assert starts(load(line.drop(range(15, 20)), max_gap="1h")) == [0]
 
 
 def test_files_are_joined_in_time_order(line):
     stream = load([saved(line[20:], "a.csv"), saved(line[:20], "b.csv")])
-    assert (failures(stream), stream.starts.tolist()) == ([10, 25, 26], [0])
+    assert (failures(stream), starts(stream)) == ([10, 25, 26], [0])
     with pytest.raises(InputError, match="overlap in time"):
-        load([saved(line, "c.csv"), "a.csv"])
-    assert load(["c.csv", "a.csv"], order="file").starts.tolist() == [0, 40]
+        load([saved(line.assign(speed=-line["speed"]), "c.csv"), "a.csv"])
+    assert starts(load(["c.csv", "a.csv"], order="file")) == [0, 40]
 
 
 @pytest.mark.parametrize(("how", "speeds"), [("last", [0, 3, 6]), ("mean", [0, 2, 5])])
 def test_resampling_looks_backward_and_keeps_failures(how, speeds, line):
     stream = load(line, resample="30min", resample_by=how)
-    assert stream.table["speed"].tolist()[:3] == speeds
-    assert (failures(stream), stream.step_seconds) == ([4, 9], 1800)
+    assert stream["speed"].tolist()[:3] == speeds
+    assert (failures(stream), about(stream).schema.step_seconds) == ([4, 9], 1800)
 
 
 def test_later_rows_never_change_earlier_ones(line):
     changed = line.assign(speed=line["speed"].where(line.index <= 20, -99))
     first, second = (load(data, resample="20min", resample_by="mean", derive="speed") for data in (line, changed))
-    until = line["time"][20]
-    pd.testing.assert_frame_equal(first.table[:until], second.table[:until])
+    pd.testing.assert_frame_equal(first[:11], second[:11])
+    assert times(first)[10] == line["time"][20]
 
 
 def test_long_format_with_mixed_rates_and_a_failure_log(line):
@@ -145,10 +169,10 @@ def test_long_format_with_mixed_rates_and_a_failure_log(line):
         events=saved(log, "log.csv"),
         event_time="stopped",
     )
-    assert stream.table["heat"].tolist()[:6] == [0, 0, 0, 0, 1, 1]
-    assert stream.table["speed"].tolist() == line["speed"].tolist()
+    assert stream["heat"].tolist()[:6] == [0, 0, 0, 0, 1, 1]
+    assert stream["speed"].tolist() == line["speed"].tolist()
     assert failures(stream) == [10]
-    assert any("1 of 2 in log.csv" in finding.text for finding in stream.about.findings)
+    assert "1 of 2 in log.csv" in said(stream)
 
 
 def test_a_label_logged_on_change_holds_until_the_next_change(line):
@@ -156,7 +180,7 @@ def test_a_label_logged_on_change_holds_until_the_next_change(line):
     changes = pd.DataFrame({"tag": "y", "time": line["time"], "value": line["y"]})[line["y"].diff() != 0]
     stream = load(pd.concat([readings, changes]), tag="tag", value="value")
     assert failures(stream) == [10, 25, 26]
-    assert stream.known.all()
+    assert unknown(stream) == []
 
 
 def test_events_in_another_zone_need_a_timezone(line):
@@ -164,3 +188,187 @@ def test_events_in_another_zone_need_a_timezone(line):
     with pytest.raises(InputError, match="`timezone`"):
         load(stream, events=log)
     assert failures(load(stream, events=log, timezone="Europe/Berlin")) == [10]
+
+
+@pytest.mark.parametrize(("normal", "failure"), [(0, 1), (False, True), ("no", "yes")])
+def test_a_label_that_is_mostly_one_needs_failure(normal, failure, line):
+    saved(line.assign(y=line["y"].map({1: normal, 0: failure})))
+    with pytest.raises(InputError, match=r"mostly.*Set `failure`"):
+        load("line.csv")
+    assert failures(load("line.csv", failure=normal)) == [10, 25, 26]
+
+
+@pytest.mark.parametrize(("normal", "failure"), [("0", "1"), ("running", "shutdown")])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_status_word_in_the_label_is_unknown(normal, failure, named, line):
+    labels = line["y"].map({0: normal, 1: failure}).mask(line.index == 3, "Bad").mask(line.index == 4, "I/O Timeout")
+    stream = load(saved(line.assign(y=labels)), failure=failure if named else None)
+    assert (failures(stream), unknown(stream)) == ([10, 25, 26], [3, 4])
+
+
+def test_a_label_of_good_and_bad_is_no_quality_flag(line):
+    stream = load(saved(line.assign(y=line["y"].map({0: "Good", 1: "Bad"}))))
+    assert (failures(stream), stream["speed"].count()) == ([10, 25, 26], 40)
+
+
+def test_failure_types_and_test_files(line):
+    line["y"] = ["none"] * 36 + ["Jam", "tear", "cleaning", "jam"]
+    later = line.assign(time=line["time"] + pd.Timedelta("1D"), y=["none"] * 38 + ["TEAR", "setup"])
+    stream = load(line, test=later, failure=["tear", "jam"])
+    assert about(stream).schema.failure_types == ["tear", "Jam"]
+    assert stream["y"].tolist()[36:40] + stream["y"].tolist()[-2:] == [2, 1, 0, 2, 1, 0]
+    assert stream.index.get_level_values("role").tolist() == ["train"] * 40 + ["test"] * 40
+
+
+@pytest.mark.parametrize("resample", [None, "10min"])
+def test_a_state_logged_off_the_clock_adds_no_rows_and_outlasts_files_and_pauses(resample, line):
+    changes = line.loc[[0, 10, 11, 15, 30, 33, 33], ["time"]].assign(tag="y", value=[0, 1, 0, 1, 0, 1, 0])
+    changes["time"] += pd.to_timedelta([-1, -3, -3, -3, -3, 2, 4], unit="min")
+    rows = pd.concat([long(line.drop(columns="y").drop(range(20, 26))), changes]).sort_values("time")
+    files = [saved(rows[:20], "a.csv"), saved(rows[20:26], "b.csv"), saved(rows[26:], "c.csv")]
+    stream = load(files, resample=resample, **LONG)
+    assert len(stream) == 34
+    assert stream["speed"][stream["y"] == 1].tolist() == [10, 15, 16, 17, 18, 19, 26, 27, 28, 29, 33]
+
+
+def test_each_tag_may_have_a_file_of_its_own(line):
+    rows = long(line.assign(heat=-line["speed"]))
+    stream = load([saved(tag_rows, f"{tag}.csv") for tag, tag_rows in rows.groupby("tag")], **LONG)
+    np.testing.assert_array_equal(
+        stream[["speed", "heat", "y"]], line.assign(heat=-line["speed"])[["speed", "heat", "y"]]
+    )
+
+
+@pytest.mark.parametrize("share", [0.002, 0.05, 0.2])
+def test_a_late_or_dropped_sample_is_no_gap(share):
+    steps = 1 + (np.random.default_rng(0).random(2000) < share)
+    steps[1000] = 30
+    table = pd.DataFrame({"time": steps.cumsum(), "a": np.sin(np.arange(2000)), "y": np.arange(2000) % 500 > 400})
+    assert starts(load(table)) == [0, 1000]
+
+
+def test_short_pauses_are_gaps_where_they_follow_failures():
+    failed = np.arange(400) % 100 == 50
+    table = pd.DataFrame({"time": (1 + np.roll(failed, 1)).cumsum(), "a": np.sin(np.arange(400)), "y": failed})
+    assert starts(load(table)) == [0, 51, 151, 251, 351]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "hours"),
+    [
+        ("%m/%d/%Y %I:%M:%S %p +01:00", 1),
+        ("%d.%m.%Y %H:%M +0530", 5.5),
+        ("%Y-%m-%d %H:%M:%S EST", -5),
+        ("%Y-%m-%d %H:%M:%S CET", 1),
+        ("%d %b %Y %H:%M GMT+2", 2),
+        ("%Y-%m-%d %H:%M (UTC-03:00)", -3),
+        ("%a %b %d %H:%M:%S PST %Y", -8),
+        ("%Y%m%dT%H%M%SZ", 0),
+        ("%Y-%m-%d %H:%M Asia/Tokyo", 9),
+        ("%Y-%m-%dT%H:%M+01:00[Europe/Paris]", 1),
+    ],
+)
+def test_spellings_of_zones(spelling, hours, line):
+    expected = (line["time"] - pd.Timedelta(hours=hours)).dt.tz_localize("UTC")
+    assert times(load(saved(line, date_format=spelling), timezone="Europe/Berlin")) == expected.tolist()
+
+
+def test_a_name_that_several_zones_have_needs_a_timezone(line):
+    saved(line, date_format="%Y-%m-%d %H:%M IST")
+    with pytest.raises(InputError, match="'IST' names no one time zone"):
+        load("line.csv")
+    assert times(load("line.csv", timezone="Asia/Kolkata")) == line["time"].dt.tz_localize("Asia/Kolkata").tolist()
+
+
+@pytest.mark.parametrize("date", ["9999-12-31", "31/12/9999 23:59", "0001-01-01 00:00:00", "31 Dec 9999"])
+def test_a_date_that_stands_for_never_is_named(date, line):
+    line["time"] = line["time"].astype(str).mask(line.index == 7, date)
+    with pytest.raises(InputError, match="no usable time in row 9"):
+        load(saved(line))
+
+
+@pytest.mark.parametrize("dtype", [object, str, "period[min]", "timestamp[us][pyarrow]", "datetime64[s]", "category"])
+def test_an_index_of_times_is_sorted_whatever_its_dtype(dtype, line):
+    frame = line.drop(columns="time").set_axis(pd.Index(line["time"].to_numpy()).astype(dtype))[::-1]
+    assert times(load(frame)) == line["time"].tolist()
+
+
+@pytest.mark.parametrize("order", ["by time", "newest first", "by tag", "by clock"])
+def test_a_clock_change_in_long_format(order, line):
+    line["time"] = pd.date_range("2024-10-27", periods=40, freq="10min", tz="Europe/Berlin")
+    rows = long(line)
+    rows["time"] = rows["time"].dt.tz_localize(None)
+    by = {"by tag": "tag", "by clock": "time"}.get(order)
+    rows = rows.sort_values(by, kind="stable") if by else rows[::-1] if order == "newest first" else rows
+    stream = load(saved(rows), timezone="Europe/Berlin", **LONG)
+    assert (times(stream), stream["speed"].tolist()) == (line["time"].tolist(), line["speed"].tolist())
+    assert "twice" not in said(stream)
+
+
+def test_only_an_event_in_the_repeated_hour_is_named(line):
+    line["time"] = pd.date_range("2024-10-27", periods=40, freq="10min", tz="Europe/Berlin")
+    log = pd.DataFrame({"time": ["2024-10-27 02:30", "2024-10-27 04:00"]})
+    stream = load(line.drop(columns="y"), events=log, timezone="Europe/Berlin")
+    assert failures(stream) == [15, 30]
+    assert "taken as the earlier: 2024-10-27 02:30:00" in said(stream)
+
+
+@pytest.mark.parametrize("order", ["time", "file"])
+@pytest.mark.parametrize(
+    "cuts", [[(0, 30), (20, 40)], [(0, 15), (0, 30), (0, 40)], [(0, 40), (12, 28)], [(0, 22), (20, 40)]]
+)
+def test_overlapping_exports_count_once(order, cuts, line):
+    exports = [line[start:stop] for start, stop in cuts]
+    for data in (exports, pd.concat(exports)):
+        stream = load(data, order=order)
+        assert (stream["speed"].tolist(), starts(stream)) == (line["speed"].tolist(), [0])
+        assert "count once" in said(stream)
+
+
+@pytest.fixture
+def fleet(line):
+    machines = [line.assign(line=name, speed=line["speed"] + 100 * number) for number, name in enumerate(["010", "NO"])]
+    return pd.concat(machines).sort_values("time", kind="stable").drop(columns="y")
+
+
+@pytest.mark.parametrize("how", [{}, {"order": "file"}, {"exclude": "line"}, {"resample": "10min"}, LONG])
+def test_a_fleet_without_asset_names_the_column(how, fleet):
+    with pytest.raises(InputError, match="`asset: line`"):
+        load(saved(long(fleet, "line") if "tag" in how else fleet), run_to_failure=True, **how)
+
+
+def test_machines_on_staggered_clocks_are_noticed(fleet):
+    fleet["time"] += pd.to_timedelta((fleet["line"] == "NO").astype(int), unit="s")
+    with pytest.raises(InputError, match="`asset: Machine`"):
+        load(fleet.rename(columns={"line": "Machine"}), run_to_failure=True)
+
+
+@pytest.mark.parametrize("how", [{}, {"resample": "10min"}, LONG])
+@pytest.mark.parametrize("column", ["line", "Equipment"])
+def test_nothing_crosses_from_one_asset_to_another(how, column, fleet, line):
+    log = saved(pd.DataFrame({"time": line["time"][[39, 5]], column: ["010", "no"]}), "log.csv")
+    data = saved(long(fleet, "line") if "tag" in how else fleet)
+    stream = load(data, events=log, asset="line", derive="speed", ignore_after="20min", **how)
+    assert stream.index.get_level_values("asset").tolist() == ["010"] * 40 + ["NO"] * 40
+    assert stream.index.get_level_values("part").tolist() == ["010"] * 40 + ["NO"] * 40
+    assert (failures(stream), unknown(stream), starts(stream)) == ([39, 45], [46, 47], [0, 40])
+    np.testing.assert_allclose(stream["speed_velocity"], ([np.nan] + [1 / 600] * 39) * 2)
+
+
+def test_the_log_of_a_fleet_must_name_the_asset(fleet, line):
+    with pytest.raises(InputError, match="no column 'line' that says which asset"):
+        load(fleet, asset="line", events=line[["time"]][:2])
+
+
+def test_run_to_failure_and_an_asset_as_the_test(fleet):
+    stream = load(fleet.drop(columns="time").set_index("line"), asset="line", run_to_failure=True, test="010")
+    assert failures(stream) == [39, 79]
+    assert [stream.index[row][:2] for row in (0, 40)] == [("train", "NO"), ("test", "010")]
+
+
+def test_a_stream_may_be_read_again(fleet, line):
+    log = pd.DataFrame({"time": line["time"][[30, 5]], "line": ["010", "NO"]})
+    stream = load(fleet, events=log, asset="line", test="NO", ignore_after=2)
+    stream.to_parquet("stream.parquet")
+    again = read_stream(pd.read_parquet("stream.parquet"))
+    pd.testing.assert_frame_equal(again.droplevel("row"), stream.droplevel("row"))

@@ -101,9 +101,9 @@ def read_column(
         is_text = as_categories or (worded and holds_text(pd.concat([as_text(one[2]) for one in parts])[training]))
         column = Column(type="text" if is_text else "number")
     if column.type == "text":
-        levels = union_categoricals([as_levels(cells, column.levels) for _, _, cells in parts])
-        values = as_levels(pd.Series(levels), column.levels)
-        column.levels = column.levels or sorted(values[training].dropna().unique())
+        written = pd.Series(union_categoricals([as_levels(cells, column.levels) for _, _, cells in parts]))
+        column.levels = column.levels or sorted(as_levels(written[training]).cat.categories)
+        values = as_levels(written, column.levels)
         return values.cat.reorder_categories(sorted(values.cat.categories)).array, column
 
     numbers = []
@@ -138,18 +138,23 @@ def _without_codes(values: np.ndarray, name: str, training: np.ndarray, column: 
     if column.plausible is None and len(others := values[training & ~is_code & ~np.isnan(values)]):
         low, high = np.quantile(others, [0.01, 0.99])
         # A column that is otherwise constant is a switch, and one that is never negative has no use for -999.
-        bounds = [low - 3 * (high - low), high + 3 * (high - low) if np.ptp(others) else HUGE]
-        bounds[0] = max(bounds[0], -1) if others.min() >= 0 else bounds[0]
-        seen = np.unique(values[training & is_code])
-        bounds += [code for code in seen if (np.abs(others - code) < 0.1 * abs(code)).any()]
+        below, above = low - 3 * (high - low), high + 3 * (high - low) if np.ptp(others) else HUGE
+        bounds = [max(below, -1) if others.min() >= 0 else below, above, *_among(values[training & is_code], others)]
         column.plausible = (min(bounds), max(bounds))
     low, high = column.plausible or (0, 0)
     is_code &= (values < low) | (values > high) | (np.abs(values) >= HUGE)
+    if (later := is_code & ~training).any():
+        is_code &= ~(later & np.isin(values, _among(values[later], values[~training & ~is_code])))
     if is_code.any():
         case = f"{is_code.sum():,} in {name!r} ({listed((f'{code:g}' for code in np.unique(values[is_code])), 3)})"
         notes.add("Codes for 'no reading' count as empty cells", case, "List any others under `missing`.")
         values[is_code] = np.nan
     return values
+
+
+def _among(codes: np.ndarray, readings: np.ndarray) -> list[float]:
+    """The codes with readings close by, which makes them readings too."""
+    return [code for code in np.unique(codes) if (np.abs(readings - code) < 0.1 * abs(code)).any()]
 
 
 def _unit_key(unit: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sensaug.data.about import Notes
-from sensaug.data.cells import EMPTY_MARKS, TEXT, fits
+from sensaug.data.cells import EMPTY_MARKS, TEXT, fits, plain_numbers
 from sensaug.data.options import FileOptions
 from sensaug.messages import InputError, listed
 
@@ -85,12 +85,25 @@ def without_totals(cells: pd.DataFrame, source: str, notes: Notes) -> pd.DataFra
             text = column.astype("string").astype(TEXT) if column.dtype != TEXT else column
             says_so = fits(text, TOTAL)
             at_the_end = says_so[-says_so.sum() :].all() and text[says_so].is_unique
-            if says_so.any() and (at_the_end or fits(text[~says_so].dropna(), r"\W*\d.*").all()):
+            if 0 < says_so.mean() < 0.5 and (at_the_end or fits(text[~says_so].dropna(), r"\W*\d.*").all()):
                 totals |= says_so
+    totals[-1] |= _ends_in_sums(cells)
     if not totals.any():
         return cells
     notes.add("Rows of totals were left out", f"row {listed(cells.index[totals])} of {source}")
     return cells[~totals]
+
+
+def _ends_in_sums(cells: pd.DataFrame) -> bool:
+    """Whether the last row, without saying so, holds nothing but the sums of the others."""
+    sums = 0
+    for _, column in cells.loc[:, cells.iloc[-1].notna().to_numpy()].items():
+        numbers = plain_numbers(column, "," if "," in str(column.iloc[-1]) else None)
+        if numbers is not None:
+            if not np.isclose(numbers[-1], np.nansum(numbers[:-1]), rtol=0.01, atol=0.05 * np.nanstd(numbers)):
+                return False
+            sums += np.count_nonzero(numbers) > 10
+    return sums > 1
 
 
 def _first_full_row(rows: list[list[str]], plain: list[int]) -> int:

@@ -51,7 +51,8 @@ def pop_keys(
             keys[key] = as_levels(pd.Series(index.get_level_values(key))).cat.add_categories("").fillna("")
         else:
             keys[key] = constant("", len(cells))
-    cells.drop(columns=used, inplace=True)
+    for name in set(used):
+        del cells[name]
     if is_own_table(source):
         keys["cut"] = np.searchsorted(run_starts(source.content), keys["row"], side="right")
         if source.role == "train" and "train" in index.get_level_values("role"):
@@ -84,6 +85,7 @@ def _check_one_machine(cells: pd.DataFrame, stamps: pd.DataFrame, options: FileO
         )
         if len(values) > 1 and (separates or (alternates and len(values) < len(codes) / 5)):
             raise InputError(
-                f"{source}: the column {name!r} ({listed(values, 3)}) tells apart rows that share a clock. If these "
-                f"are machines, set `asset: {name}`. Set `recording` to it if they are runs, or list it under `trusted`."
+                f"{source}: the column {name!r} ({listed(values, 3)}) tells apart rows that share a clock. "
+                f"If these are machines, set `asset: {name}`. Set `recording` to it if they are runs. "
+                "If they are neither, list it under `trusted`."
             )

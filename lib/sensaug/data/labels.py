@@ -36,7 +36,7 @@ def settle_label(labels: pd.Series, options: StreamOptions, schema: Schema, note
     if not wanted:
         wanted = [counts.index[0]]
         if len(spelt) > 2 or counts.nunique() == 1 or (set(spelt) == {"0", "1"} and wanted == ["0"]):
-            mostly = f", and is mostly {spelt[counts.index[-1]]!r}" * (counts.iloc[-1] > counts.sum() / 2)
+            mostly = f", and is mostly {spelt[counts.index[-1]]!r}" if counts.iloc[-1] > counts.sum() / 2 else ""
             raise InputError(f"{holds}{mostly}. Set `failure` to the value that means failure.")
         case = f"{labels.name!r} is {spelt[wanted[0]]} on {counts.iloc[0]:,} of {counted(counts.sum(), 'row')}"
         notes.add("The rarer label value is taken as the failure", case, "If it is the other one, set `failure`.")

@@ -64,7 +64,8 @@ class Reader:
         if not keys.index.equals(values.index):
             keys, values = keys.reset_index(drop=True), values.take(keys.index).reset_index(drop=True)
         keys, values = self._hold_tags_and_code_label(keys, values)
-        keys["run"] = timeline.find_runs(keys, self._training(keys), options, schema)
+        failed = values.filter(schema.targets if self.stream else []).gt(0).any(axis=1)
+        keys["run"] = timeline.find_runs(keys, self._training(keys), failed, options, schema)
         if options.resample is not None:
             keys, values = timeline.resample(keys, values, options, schema)
         self._check_steps(keys)

@@ -123,7 +123,7 @@ def _read_cells(
 
     # Cells stay text here, so that no column's type or date order is guessed from its first rows.
     types = {str(number): pa.string() for number in range(width)}
-    cells = pyarrow.csv.read_csv(
+    reader = pyarrow.csv.open_csv(
         file,
         pyarrow.csv.ReadOptions(
             column_names=list(types), skip_rows=skip, encoding=encoding, use_threads=False, block_size=4 * BLOCK_BYTES
@@ -132,12 +132,20 @@ def _read_cells(
             delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True, invalid_row_handler=set_aside
         ),
         pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
-    ).to_pandas(types_mapper=pd.ArrowDtype)
+    )
+    batches, unclosed = [], []
+    try:
+        batches.extend(reader)
+    except pa.ArrowInvalid as error:
+        if "straddl" not in str(error):  # a cell that is longer than a block
+            raise
+        unclosed.append(skip + sum(map(len, batches)) + len(uneven) + 1)
+    cells = pa.Table.from_batches(batches, reader.schema).to_pandas(types_mapper=pd.ArrowDtype)
     cells.index = np.delete(np.arange(len(cells) + len(uneven)), [row.number - skip - 1 for row in uneven]) + skip + 1
 
     # A remark may have several lines, but not lines that look like the rows of the table.
     swallowed = f"[\r\n](?:[^\r\n{re.escape(delimiter)}]*{re.escape(delimiter)}){{{min(max(width - 2, 1), 20)}}}"
-    unclosed = [row.number for row in uneven if re.search(swallowed, row.text)]
+    unclosed += [row.number for row in uneven if re.search(swallowed, row.text)]
     for _, text in cells.items():
         several = text[text.str.contains("\n", regex=False).fillna(False)]
         unclosed += list(several.index[several.str.contains(swallowed)])

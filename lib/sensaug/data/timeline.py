@@ -11,6 +11,7 @@ from sensaug.messages import InputError, counted
 
 # One dropped sample is no gap. Where drops are common, neither are three in a row.
 STEPS_TO_GAP, STEPS_TO_GAP_WITH_DROPS, COMMON_DROPS = 2.5, 4.5, 0.01
+LATE = 1.5
 
 
 def pauses(keys: pd.DataFrame, within: str = "piece") -> pd.Series:
@@ -47,21 +48,27 @@ def in_order(keys: pd.DataFrame, options: FileOptions, notes: Notes) -> pd.DataF
     return keys.sort_values(["piece", "time"], kind="stable") if (pauses(keys) < 0).any() else keys
 
 
-def find_runs(keys: pd.DataFrame, training: np.ndarray, options: FileOptions, schema: Schema) -> np.ndarray:
-    """A number for each stretch without a gap."""
+def find_runs(
+    keys: pd.DataFrame, training: np.ndarray, failed: pd.Series, options: FileOptions, schema: Schema
+) -> np.ndarray:
+    """A number for each stretch without a gap. The labels of training rows help to settle what a gap is."""
     since = pauses(keys)
     steps = since.where(since > 0)
     if schema.longest_pause is None and steps[training].notna().any():
         # A high quantile, so that an uneven clock does not cut the data into crumbs.
         usual = steps[training].quantile(0.9, interpolation="lower")
-        drops = steps[training].between(1.5 * usual, STEPS_TO_GAP * usual)
-        common = drops.mean() > COMMON_DROPS and drops.sum() > 2
-        schema.longest_pause = usual * (STEPS_TO_GAP_WITH_DROPS if common else STEPS_TO_GAP)
+        drops = steps[training].between(LATE * usual, STEPS_TO_GAP * usual)
+        stops = drops & (failed.shift(fill_value=False) & ~failed)[training]
+        if stops.sum() > max(2, drops.sum() / 2):  # short pauses follow failures, so the machine really stood
+            schema.longest_pause = usual * LATE
+        else:
+            common = drops.sum() > max(2, COMMON_DROPS * len(drops))
+            schema.longest_pause = usual * (STEPS_TO_GAP_WITH_DROPS if common else STEPS_TO_GAP)
     if options.max_gap is not None:
         longest = seconds_in(options.max_gap) * (1 + 1e-6)
     else:
-        least = max(schema.longest_pause or 0, 1.5 * seconds_in(options.resample) if options.resample else 0)
-        longest = (STEPS_TO_GAP * steps.groupby(keys["piece"]).transform("median")).clip(lower=least)
+        least = max(schema.longest_pause or 0, LATE * seconds_in(options.resample) if options.resample else 0)
+        longest = (LATE * steps.groupby(keys["piece"]).transform("median")).clip(lower=least)
     return np.cumsum(((since > longest) | (keys["piece"].diff() != 0) | (keys["cut"].diff() != 0)).to_numpy()) - 1
 
 

@@ -20,7 +20,8 @@ from sensaug.messages import InputError, listed
 TIME_NAMES = ["timestamp", "datetime", "date time", "date_time", "time stamp", "time"]
 CLOCK = r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?"
 SHORT_DATE = r"^(?P<first>\d{1,2})[./-] ?(?P<second>\d{1,2})[./-] ?(?P<year>\d{4}|\d\d),?(?P<clock>(?:[ T].*)?)$"
-ZONED = r"^(?P<local>.{6,}?(?:\d:\d\d(?::\d\d)?|T\d{6})(?:\.\d+)?(?i: ?[ap]\.?m\b\.?)?) *(?P<zone>.*?)(?P<year>(?: \d{4})?)$"
+LOCAL = r".{6,}?(?:\d:\d\d(?::\d\d)?|T\d{6})(?:\.\d+)?(?i: ?[ap]\.?m\b\.?)?"
+ZONED = f"^(?P<local>{LOCAL})" + r" *(?P<zone>.*?)(?P<year>(?: \d{4})?)$"
 # CST, IST and BST each stand for several zones, so they are read only where `timezone` has that name for itself.
 ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
 ZONE_HOURS |= {"EEST": 3, "JST": 9, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -140,7 +141,7 @@ def _from_text(cells: pd.Series, series: pd.Series, options: FileOptions, where:
         except ValueError as error:
             raise InputError(f"`date_format` {written!r} is not valid: {error}") from error
     with suppress(pa.ArrowInvalid):  # most dates are plain ISO, and this is many times faster
-        return pd.Series(pa.array(text).cast(pa.timestamp("ns")).to_numpy(zero_copy_only=False), text.index)
+        return pd.Series(pa.array(text).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False), text.index)
     text = text.str.replace(r"(:\d\d:\d\d),(\d)", r"\1.\2", regex=True)
     if (is_clock := fits(text, CLOCK)).mean() > 0.5:
         return _from_clock(text.where(is_clock), series)

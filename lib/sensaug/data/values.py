@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sensaug.data.about import Column, Notes, Schema
+from sensaug.data.columns import derived_from
 from sensaug.data.index import level_codes
 from sensaug.data.limits import MAX_CATEGORIES
 from sensaug.data.names import matching_any
@@ -24,10 +25,9 @@ def learn_values(table: pd.DataFrame, schema: Schema, notes: Notes) -> None:
             continue
         if column.type == "number":
             column.range = (values.min(), values.max())
-            longest = int(_holds(values, starts).max())
-            lengths = np.diff(starts, append=len(table))
-            flat = (_holds(values, starts)[starts] == lengths) & (lengths >= ROWS_TO_BE_EMPTY)
-            column.longest_hold = None if flat.any() else longest
+            holds, lengths = _holds(values, starts), np.diff(starts, append=len(table))
+            flat = (holds[starts] == lengths) & (lengths >= ROWS_TO_BE_EMPTY)
+            column.longest_hold = None if flat.any() else int(holds.max())
         if len(set(column.range or column.levels)) == 1:
             notes.add("Columns that never change", repr(name), "They do no harm, but check for a stuck sensor.")
         elif column.type == "text" and name != schema.group and not matching_any(schema.reading.categorical, [name]):
@@ -54,9 +54,12 @@ def check_like_training(table: pd.DataFrame, schema: Schema, notes: Notes) -> No
     """Refuse a recording with a dead sensor, and count the other departures from the training data."""
     starts = _recording_starts(table)
     lengths = np.diff(starts, append=len(table))
-    for (name, what), rows in departures(table, schema).items():
-        needed = {"empty": ROWS_TO_BE_EMPTY, "stuck": ROWS_TO_BE_STUCK}.get(what, np.inf)
-        dead = np.logical_and.reduceat(rows, starts) & (lengths >= needed)
+    found, derived = departures(table, schema), derived_from(schema.inputs, schema.reading)
+    throughout = {key: np.logical_and.reduceat(rows, starts) for key, rows in found.items()}
+    # Several inputs that stand still together are an axis at rest.
+    alone = sum(throughout[key] for key in found if key[1] == "stuck" and key[0] not in derived) == 1
+    for (name, what), rows in found.items():
+        dead = throughout[name, what] & (lengths >= ROWS_TO_BE_EMPTY if what == "empty" else alone & (what == "stuck"))
         if dead.any() and not matching_any(schema.reading.trusted, [name]):
             first = table.index[starts[dead][:1]]
             where = ", ".join(filter(None, [first.get_level_values(level)[0] for level in ("recording", "asset")]))
