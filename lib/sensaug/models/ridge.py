@@ -1,7 +1,6 @@
 """A linear model that learns which channels to ignore."""
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from sensaug.models.scaling import OnBasis
 
@@ -46,7 +45,7 @@ class SparseRidge(OnBasis):
             strictness = np.ones(len(columns))
             for _ in range(REWEIGHTINGS):
                 diagonal = np.diag(np.append(penalty * strictness * cost, 0) + 1e-5)
-                weights = cho_solve(cho_factor(products[:-1, :-1] + diagonal, check_finite=False), products[:-1, -1])
+                weights = np.linalg.solve(products[:-1, :-1] + diagonal, products[:-1, -1])
                 sizes = np.sqrt(np.bincount(channels, weights[:-1] ** 2 * cost))[channels]
                 strictness = (0.3 / (sizes + 1e-3)) ** 1.5
             solutions.append(weights)
