@@ -34,9 +34,7 @@ from sensaug.selection.splits import HoldOut, validation_for
 from sensaug.selection.testing import predict_test
 from sensaug.selection.validation import Validation
 from sensaug.summary import Study
-from sensaug.task import check_fit_count, feedback_delay, gap_of, reading, to_choose_on, with_example, with_findings
-
-HISTORY_GAP = 8
+from sensaug.task import HISTORY_GAP, check_fit_count, feedback_delay, gap_of, reading, to_choose_on, with_example, with_findings
 
 
 def regression_study(**parameters: Any) -> Study:

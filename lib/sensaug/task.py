@@ -10,6 +10,7 @@ from sensaug.data.about import Schema, about
 from sensaug.data.groups import has_role
 from sensaug.data.options import RecordingOptions, StreamOptions, seconds_in
 from sensaug.data.simulated import simulated_line, simulated_mill
+from sensaug.features.changes import LOOKBACK
 from sensaug.messages import InputError, counted, listed
 from sensaug.parameters import FailureParameters, RegressionParameters, checked
 from sensaug.selection.splits import RecordingSplit
@@ -19,6 +20,7 @@ S = TypeVar("S", RegressionParameters, FailureParameters)
 MAX_FITS = 100_000
 # Beyond the window: a derived acceleration reaches two steps each way.
 EXTRA_GAP = 4
+HISTORY_GAP = LOOKBACK
 
 
 def with_example(settings: S) -> S:

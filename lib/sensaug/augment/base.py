@@ -95,7 +95,7 @@ class Sampler(_Estimator):
             labelled = is_labelled(rows.y)
             return rows if labelled.sum() == count else rows.take(whole_pieces(rows.run, labelled, count, rng))
         if transformed:
-            rows = self._as_features(rows, X, clone(features).fit(given))
+            rows = self._as_features(rows, X, clone(features).fit(given, None))
         return rows.take(self._pick(rows.y, count, rng))
 
     def _added(self, real: Rows, count: int) -> list[Rows]:

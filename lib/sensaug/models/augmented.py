@@ -30,6 +30,7 @@ class Augmented(BaseEstimator):
             X, y = clone(self.recipe).set_params(random_state=self.random_state).fit_resample(X, y)
         if not (known := pd.DataFrame(y).notna().all(axis=1).to_numpy()).all():
             X, y = X[known], y[known]
+        X, y = pd.DataFrame(X).reset_index(drop=True), pd.DataFrame(y).reset_index(drop=True)
         model = clone(self.model)
         model.set_params(**{name: self.random_state for name in model.get_params() if name.endswith("random_state")})
         if is_classifier(model):

@@ -1,12 +1,13 @@
 """Tables of what happened on validation data."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from sensaug.data.groups import steps
+from sensaug.report.markup import Html, paragraph
 from sensaug.report.names import name_of, recipe_text
+from sensaug.report.page import Page
+from sensaug.report.words import number
 from sensaug.selection.arms import NOTHING, members_for, sensitivities
 from sensaug.selection.blending import BLEND, blend_weights, blended
 from sensaug.selection.choice import BESIDE, RECOMMENDED, RIVAL, WINNER
@@ -32,19 +33,17 @@ def split_spans(validation: Validation, test: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["round", "use", "start", "stop"])
 
 
-def member_table(members: pd.DataFrame, validation: Validation) -> pd.DataFrame:
+def members(page: Page, scores: pd.DataFrame, validation: Validation) -> Html:
     """Each member's validation score and its weight in the blend, per target."""
-    scores = pd.concat([members, blended(members, validation)]).groupby(["model", "target"], sort=False)["score"].mean()
-    weights = blend_weights(members, validation).stack()
-    table = pd.DataFrame({"score": scores, "weight": weights}).loc[scores.index].reset_index()
-    return table.assign(model=table["model"].map(name_of))
-
-
-def side_by_side(table: pd.DataFrame, cell: Any) -> pd.DataFrame:
-    """A row per model and a column per target, from a long table. `cell` words one of its rows."""
-    cells = table.assign(cell=[cell(row) for row in table.itertuples()])
-    wide = cells.pivot(index="model", columns="target", values="cell")
-    return wide.loc[table["model"].unique(), table["target"].unique()].rename_axis(index="Model", columns=None)
+    if scores.empty:
+        return paragraph("`learners` is empty, so there is no blend.")
+    means = pd.concat([scores, blended(scores, validation)]).groupby(["model", "target"], sort=False)["score"].mean()
+    table = means.to_frame().assign(weight=blend_weights(scores, validation).stack()).reset_index()
+    cells = [number(row.score) + ("" if np.isnan(row.weight) else f" ({row.weight:.0%})") for row in table.itertuples()]
+    wide = table.assign(cell=cells).pivot(index="model", columns="target", values="cell")
+    wide = wide.loc[table["model"].unique(), list(validation.y)].rename(index=name_of).rename_axis("Model")
+    caption = f"Each member's {validation.metric.label} on validation data, and in brackets its weight in the blend."
+    return page.table("members", wide, caption, csv=table)
 
 
 def gain_table(scores: pd.DataFrame, validation: Validation) -> pd.DataFrame:

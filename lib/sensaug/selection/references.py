@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from sensaug.features.align import Align
+from sensaug.features.encode import Encode
 from sensaug.models.subsets import OnFeatures
-from sensaug.models.trees import _lightgbm
+from sensaug.models.trees import TreeClassifier, _lightgbm
 from sensaug.selection.arms import SYNTHETIC
 from sensaug.selection.blending import BLEND
 from sensaug.selection.choice import BASELINE, BESIDE
@@ -38,6 +39,12 @@ def steps_up(comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame) -> dict[s
     if any(SYNTHETIC in set(one.chosen(AUGMENTED)["kind"]) for one in comparison.rounds):
         steps["With synthetic data"] = comparison.predicted(AUGMENTED)
     return steps
+
+
+def clock_alone(comparison: Comparison, since_failure: pd.DataFrame, y: pd.DataFrame) -> np.ndarray:
+    """What a warning has to beat: a detector that knows only the time since the last failure."""
+    model = OnFeatures(TreeClassifier(50, {"objective": "binary", "num_leaves": 4}, bins=16))
+    return comparison.joined([predict_reference(model, Encode(), since_failure, y, one) for one in comparison.rounds])
 
 
 def _boosting(
