@@ -66,9 +66,11 @@ class StudyParameters(SeededParameters):
         return [1000 * self.seed + repeat for repeat in range(self.repeats or (3 if self.models else 1))]
 
     @model_validator(mode="after")
-    def _something_to_fit(self) -> Self:
+    def _usable(self) -> Self:
         if self.learners == [] and not self.models:
             raise InputError("`learners` is empty, so there is no blend. List some, or set `models`.")
+        if self.cv is not None and (isinstance(self.cv, str) or not hasattr(self.cv, "split")):
+            raise InputError("`cv` takes a scikit-learn splitter, such as KFold(3), in Python or in a notebook's cell.")
         return self
 
 

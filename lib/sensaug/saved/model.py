@@ -86,7 +86,10 @@ class SavedModel:
         return target
 
     def _read(self, data: Any, reading: dict[str, Any], *, labelled: bool = False) -> pd.DataFrame:
-        table = read_new(data, self.schema, labelled=labelled or bool(self.options.get("feedback")), **reading)
+        schema = self.schema
+        if not (labelled or any(reach_of(self.features)) or schema.reading.derive):
+            schema = schema.model_copy(update={"step_seconds": None, "step_range": None})  # any rate will do
+        table = read_new(data, schema, labelled=labelled or bool(self.options.get("feedback")), **reading)
         for finding in about(table).findings:
             warnings.warn(f"{finding.text} {finding.remedy}".strip(), DataWarning, stacklevel=3)
         return table
