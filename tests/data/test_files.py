@@ -45,6 +45,7 @@ SAVED_AS = {
     "units": lambda text: text.replace("\n", "\ns,mm/s,N,A\n", 1),
     "dashes for units": lambda text: text.replace("\n", "\n,-,-,-\n", 1),
     "negatives in brackets": lambda text: re.sub(r"-([\d.]+)", r"(\1)", text),
+    "minus signs": lambda text: text.replace("-", "\N{MINUS SIGN}"),
     "trailing minus": lambda text: re.sub(r"-([\d.]+)", r"\1-", text),
     "thousands": lambda text: re.sub(r";1(\d{3})", r";1.\1", german(text)),
     "empty rows": lambda text: text.replace("\n", "\n\n,,,\n"),
@@ -225,3 +226,7 @@ def test_a_workbook_with_notes_and_elapsed_times(cell_format):
         sheet.cell(sheet.max_row, 1).number_format = cell_format
     book.save("run.xlsx")
     assert load(None, "run.xlsx").index.get_level_values("time").tolist() == list(range(0, 80 * 3600, 4 * 3600))
+
+
+def test_a_spreadsheet_error_is_no_comment():
+    assert load("a,current\n#N/A,1\n#DIV/0!,2\n1.5,3\n2.5,4\n")["current"].tolist() == [1, 2, 3, 4]

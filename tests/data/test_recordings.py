@@ -216,3 +216,10 @@ def test_a_table_may_be_read_again_and_stays_simulated(make_run):
     again = load(train=loaded.iloc[np.r_[:10, 20:80]])
     assert (recordings(again), run_starts(again).tolist()) == (recordings(loaded), [0, 10, 30])
     assert about(again).simulated
+
+
+@pytest.mark.parametrize("resample", [None, "10min"])
+def test_a_tag_keeps_its_value_from_one_file_to_the_next(resample, line):
+    rows = line.assign(current=line["speed"] ** 2, y=line["speed"][[0, 30]]).melt("time", var_name="tag").dropna()
+    files = [rows[rows["time"] < line["time"][20]], rows[rows["time"] >= line["time"][20]]]
+    assert load(train=files, tag="tag", value="value", resample=resample)["y"].tolist() == [0] * 30 + [30] * 10

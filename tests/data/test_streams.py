@@ -372,3 +372,13 @@ def test_a_stream_may_be_read_again(fleet, line):
     stream.to_parquet("stream.parquet")
     again = read_stream(pd.read_parquet("stream.parquet"))
     pd.testing.assert_frame_equal(again.droplevel("row"), stream.droplevel("row"))
+
+
+def test_an_asset_may_be_the_group_and_be_spelt_otherwise_in_a_later_file(fleet):
+    later = fleet[40:].assign(line=fleet["line"][40:].str.lower())
+    stream = load([fleet[:40], later], asset="line", group="line", run_to_failure=True)
+    assert (starts(stream), stream["line"].tolist()) == ([0, 40], ["010"] * 40 + ["NO"] * 40)
+
+
+def test_a_logger_code_in_the_label_is_unknown(line):
+    assert unknown(load(line.assign(y=line["y"].mask(line.index == 3, -9999)))) == [3]

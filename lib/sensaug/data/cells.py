@@ -40,7 +40,11 @@ def fits(text: pd.Series, pattern: str) -> np.ndarray:
 def as_levels(cells: pd.Series, known: Iterable[str] = ()) -> pd.Series:
     """Cells as categories, spelt as in `known` or as they first occur. Letter case does not count, and 84.0 is 84."""
     codes, found = pd.factorize(cells)
-    written = as_text(pd.Series(found)).str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
+    written = (
+        as_text(pd.Series(found))
+        .str.replace(r"\x00", "", regex=True)
+        .str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
+    )
     exact = set(known := list(known))
     # A spreadsheet drops the zeros of the code 010.
     spellings = {level.lstrip("0"): level for level in known if level.isdigit()}
@@ -78,7 +82,7 @@ def holds_text(cells: pd.Series) -> bool:
     text, rows = _tidy(pd.Series(counts.index, dtype=TEXT)), counts.to_numpy(dtype=int)
     is_number = fits(text, ANY_NUMBER + "|true|false")
     words = ~is_number & ~fits(text, NOT_A_READING)
-    if words.any() and fits(text[words], WITH_UNIT).all():
+    if words.any() and is_number.sum() <= 20 and fits(text[words], WITH_UNIT).all():
         # 12.5 bar is a reading, but 430F is a grade.
         parts = text[words].str.extract(WITH_UNIT)
         measured = fits(text[words], r".*[ .,%°].*").all()
@@ -98,7 +102,8 @@ def as_numbers(cells: pd.Series, decimal: str | None, source: str, notes: Notes)
         parts = written.where(with_unit).str.extract(WITH_UNIT)
         unit, *others = parts["unit"].dropna().unique()
         if others:
-            raise InputError(f"{source}, column {cells.name!r} mixes {unit!r} and {others[0]!r}. Use one unit.")
+            mixes = f"{source}, column {cells.name!r} mixes {unit!r} and {others[0]!r}"
+            raise InputError(f"{mixes}. Use one unit, or list the column under `categorical`.")
         notes.units[source][str(cells.name)] = unit
         notes.add("A unit in every cell was taken off", f"{unit!r} in {cells.name!r}")
         text, is_number, words = text.mask(with_unit, parts["number"]), is_number | with_unit, words & ~with_unit

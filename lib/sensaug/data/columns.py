@@ -40,11 +40,13 @@ def with_derived(columns: list[str], options: FileOptions, source: str) -> list[
     return [*columns, *derived]
 
 
-def choose_inputs(available: list[str], taken: list[str], options: FileOptions, source: str) -> list[str]:
-    """The inputs among the available columns. Those `taken` for another role, such as a target, never are."""
-    if both := [name for name in taken if folded(name) in map(folded, options.inputs or [])]:
+def choose_inputs(
+    available: list[str], taken: list[str], used: list[str], options: FileOptions, source: str
+) -> list[str]:
+    """The inputs among the available columns: none that is `taken`, as a target is, or was `used` up in reading."""
+    if both := [name for name in [*taken, *used] if folded(name) in map(folded, options.inputs or [])]:
         raise InputError(f"{both[0]!r} is listed under `inputs`, but has another role too. Take it out of `inputs`.")
-    roles = [*TIME_NAMES, *taken, *filter(None, [options.time, options.date, options.tag, options.value])]
+    roles = [*TIME_NAMES, *taken, *used]
     for parameter in ("exclude", "categorical", "trusted", "units"):
         patterns = [pattern for pattern in getattr(options, parameter) if not matching(pattern, roles)]
         find_columns(patterns, available, source, parameter)
@@ -136,7 +138,9 @@ def _without_codes(values: np.ndarray, name: str, training: np.ndarray, column: 
         is_code[large] = pd.Index(values[large].astype(np.float32)).isin(np.array(CODES, dtype=np.float32))
     is_code[large] |= np.abs(values[large]) >= HUGE
     if column.plausible is None and len(others := values[training & ~is_code & ~np.isnan(values)]):
-        low, high = np.quantile(others, [0.01, 0.99])
+        low, high = np.quantile(
+            np.random.default_rng(0).choice(others, min(len(others), 50_000), replace=False), [0.01, 0.99]
+        )
         # A column that is otherwise constant is a switch, and one that is never negative has no use for -999.
         below, above = low - 3 * (high - low), high + 3 * (high - low) if np.ptp(others) else HUGE
         bounds = [max(below, -1) if others.min() >= 0 else below, above, *_among(values[training & is_code], others)]

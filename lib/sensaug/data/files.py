@@ -86,7 +86,7 @@ def _from_frame(frame: pd.DataFrame, options: FileOptions, source: str) -> pd.Da
         elif (matching_any(TIME_NAMES, [str(name)]) or holds_times(values)) and values.notna().any():
             has_time = matching(options.time, cells.columns) if options.time else time_column(cells, options, source)
             if not has_time:
-                cells[options.time or "time"] = values
+                cells[options.time or "time"] = pd.Series(values, dtype=values.dtype)
     return cells
 
 

@@ -13,6 +13,7 @@ from sensaug.messages import InputError, listed
 
 HEAD_ROWS = 1100
 NUMBER_OR_TIME = re.compile(r"""["']?[-+\N{MINUS SIGN}]?[.,]?\d[\d.,:/\s'eETZ+-]*["']?""")
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|\d)")  # not #N/A or #DIV/0!
 TOTAL = r"\s*((sub|grand) ?)?(totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|min|max|count|std)(imum)?\W*"
 
 
@@ -20,7 +21,7 @@ def find_header(head: list[list[str]], options: FileOptions, source: str) -> tup
     """Among the first rows of a file or sheet: the names, the units, and the number of rows above the data."""
     rows = [[cell.strip() for cell in row] for row in head]
     filled = [number for number, row in enumerate(rows) if any(row)]
-    plain = [number for number in filled if not rows[number][0].startswith("#")]
+    plain = [number for number in filled if not COMMENT.match(rows[number][0])]
     if not plain:
         raise InputError(f"{source} is empty.")
     if options.header_row == 0:
@@ -100,7 +101,7 @@ def _ends_in_sums(cells: pd.DataFrame) -> bool:
     for _, column in cells.loc[:, cells.iloc[-1].notna().to_numpy()].items():
         numbers = plain_numbers(column, "," if "," in str(column.iloc[-1]) else None)
         if numbers is not None:
-            if not np.isclose(numbers[-1], np.nansum(numbers[:-1]), rtol=0.01, atol=0.05 * np.nanstd(numbers)):
+            if not np.isclose(numbers[-1], np.nansum(numbers[:-1]), rtol=0.01, atol=0.05 * np.nanmean(np.abs(numbers))):
                 return False
             sums += np.count_nonzero(numbers) > 10
     return sums > 1

@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from sensaug.data.about import Notes, Schema
@@ -20,7 +19,7 @@ UNIT_NAMES = ["unit", "units", "uom", "eng*unit*"]
 
 def apply_quality(
     cells: pd.DataFrame,
-    kept: list[str],
+    needed: list[str],
     options: FileOptions,
     schema: Schema,
     source: str,
@@ -28,10 +27,11 @@ def apply_quality(
     *,
     first: bool,
 ) -> pd.DataFrame:
-    """Empty the readings that are not good, and drop their flags. Columns under `kept` are never flags."""
+    """Empty the readings that are not good, and drop their flags. A column with another role is no flag."""
     named = find_columns(options.quality if first else [], cells.columns, source, "quality")
     named += matching_any(options.quality, cells.columns)
-    kept = matching_any(kept, cells.columns)
+    roles = [*needed, *options.exclude, *options.categorical, *(options.inputs or []), options.value or ""]
+    kept = matching_any(roles, cells.columns)
     flags = [name for name in cells if name in named or (name not in kept and _says_quality(cells[name]))]
     rest = cells.drop(columns=flags)
     for flag in flags:
@@ -78,11 +78,10 @@ def widen(
     return pd.DataFrame(columns).set_axis(keys.index), keys
 
 
-def held(values: pd.Series, keys: pd.DataFrame, by: list[str]) -> pd.Series:
+def held(values: pd.Series, times: pd.Series, machine: pd.Series) -> pd.Series:
     """A tag keeps its value until it is logged again, but never backward in time."""
-    groups = numbered(keys, by)
-    logged = keys["time"].where(values.notna()).groupby(groups).ffill()
-    return values.groupby(groups).ffill().where(logged <= keys["time"])
+    logged = times.where(values.notna()).groupby(machine).ffill()
+    return values.groupby(machine).ffill().where(logged <= times)
 
 
 def _says_quality(cells: pd.Series) -> bool:
@@ -103,5 +102,5 @@ def _flagged_by(flag: str, flags: list[str], columns: list[str], options: FileOp
     bare = {name: re.escape(re.sub(r"[\W_]value$", "", folded(name_and_unit(name)[0]))) for name in readings}
     if within := [name for name in readings if re.search(word.format(bare[name], bare[name]), folded(flag))]:
         return [max(within, key=lambda name: len(bare[name]))]
-    left = columns[np.maximum(columns.index(flag) - 1, 0)]
+    left = columns[max(columns.index(flag) - 1, 0)]
     return [left] if len(flags) > 1 and left in readings else readings

@@ -1,9 +1,14 @@
-"""The keys of a source's rows: which asset and recording each belongs to, and its time."""
+"""The keys of the rows: whose and when each is.
+
+Beside the levels of the index they are `source`, the `line` that a user sees there, the rows `before` that source,
+and `cut`, which changes where a table that is read again had a break.
+"""
 
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from sensaug.data.about import Notes
 from sensaug.data.cells import as_levels
@@ -11,7 +16,7 @@ from sensaug.data.index import LEVELS, run_starts
 from sensaug.data.names import find_column, matching_any
 from sensaug.data.options import FileOptions
 from sensaug.data.sources import Source
-from sensaug.data.times import is_dated, parse_times
+from sensaug.data.times import in_seconds, is_dated, kind_of, parse_times
 from sensaug.messages import InputError, listed
 
 NAMES = ["asset", "part", "recording"]
@@ -33,11 +38,18 @@ def constant(value: str, length: int) -> pd.Categorical:
 
 
 def pop_keys(
-    cells: pd.DataFrame, times: pd.Series | None, source: Source, options: FileOptions, notes: Notes, *, new: bool
+    cells: pd.DataFrame,
+    times: pd.Series | None,
+    needed: list[str],
+    source: Source,
+    options: FileOptions,
+    notes: Notes,
+    *,
+    new: bool,
 ) -> pd.DataFrame:
-    """Take the asset, part and recording out of the cells. `new` data may lack these columns."""
+    """Take the asset, part and recording out of the cells, unless they are `needed`. `new` data may lack them."""
     keys = pd.DataFrame({"row": np.arange(len(cells)), "line": cells.index, "cut": 0}, cells.index)
-    keys["role"] = constant(source.role, len(cells))
+    keys["role"], keys["source"] = constant(source.role, len(cells)), constant(source.name, len(cells))
     index = source.content.index if isinstance(source.content, pd.DataFrame) else pd.Index([])
     used = []
     for key in NAMES:
@@ -51,7 +63,7 @@ def pop_keys(
             keys[key] = as_levels(pd.Series(index.get_level_values(key))).cat.add_categories("").fillna("")
         else:
             keys[key] = constant("", len(cells))
-    for name in set(used):
+    for name in set(used) - set(matching_any(needed, used)):
         del cells[name]
     if is_own_table(source):
         keys["cut"] = np.searchsorted(run_starts(source.content), keys["row"], side="right")
@@ -65,6 +77,32 @@ def pop_keys(
         if not is_own_table(source) and (options.order == "time" or is_dated(keys["time"])):
             _check_one_machine(cells, pd.DataFrame({"series": series, "time": keys["time"]}), options, source.name)
     return keys
+
+
+def join_keys(keys: list[pd.DataFrame], *, strict: bool) -> pd.DataFrame:
+    """The keys of all sources, with one kind of time."""
+    times = [rows["time"] for rows in keys]
+    if len(kinds := {kind_of(one) for one in times}) > 1:
+        if strict:
+            raise InputError(f"The files have {listed(sorted(kinds))}. Write all alike, or set `time` and `timezone`.")
+        times = [in_seconds(one - one.min()) if is_dated(one) else one for one in times]
+    elif len({one.dtype for one in times}) > 1:
+        times = [one.dt.tz_convert("UTC") for one in times]
+    names = {key: union_categoricals([rows[key] for rows in keys]) for key in ("role", "source", *NAMES)}
+    if "" not in names["asset"].categories:
+        names["asset"] = as_levels(pd.Series(names["asset"])).array  # M1 in one file is m1 in another
+    numbers = pd.concat([rows[["row", "line", "cut", "before"]] for rows in keys], ignore_index=True)
+    return numbers.assign(time=pd.concat(times, ignore_index=True), **names)
+
+
+def as_index(keys: pd.DataFrame) -> pd.MultiIndex:
+    """If some rows have no time, none has."""
+    keys = keys.assign(step=np.arange(len(keys)), time=keys["time"] if keys["time"].notna().all() else np.nan)
+    codes, levels = zip(
+        *(pd.factorize(keys[level], sort=keys[level].dtype.kind != "O") for level in LEVELS), strict=True
+    )
+    plain = [pd.Index(list(level)) if level.dtype == "category" else level for level in levels]
+    return pd.MultiIndex(plain, codes, names=LEVELS, verify_integrity=False)
 
 
 def _check_one_machine(cells: pd.DataFrame, stamps: pd.DataFrame, options: FileOptions, source: str) -> None:

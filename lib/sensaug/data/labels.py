@@ -10,9 +10,10 @@ from sensaug.data.keys import ASSET_NAMES, numbered
 from sensaug.data.names import folded, matching_any
 from sensaug.data.options import FileOptions, StreamOptions, seconds_in
 from sensaug.data.sources import Source, find_sources
-from sensaug.data.times import in_seconds, is_dated, parse_times, pop_time_cells, proven_date_order
+from sensaug.data.times import in_seconds, is_dated, kind_of, parse_times, pop_time_cells, proven_date_order
 from sensaug.messages import InputError, counted, listed
 
+NO_LABEL = NOT_A_READING + r"|-9{3,}(\.9+)?|-3276[78]|-?[\d.]+e\+?3\d"
 SYNONYMS = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
 
 
@@ -21,11 +22,18 @@ def settle_label(labels: pd.Series, options: StreamOptions, schema: Schema, note
     column, wanted = schema.columns[str(labels.name)], [_key(value) for value in options.failure or []]
     text = pd.Series(column.levels, dtype=TEXT)
     is_code = fits(text, "|".join([ANY_NUMBER, *SYNONYMS]))
-    unknown = fits(text, NOT_A_READING if is_code.any() else STATUS) & ~np.isin(list(map(_key, text)), wanted)
+    unknown = fits(text, NO_LABEL if is_code.any() else STATUS) & ~np.isin(list(map(_key, text)), wanted)
     # In a label of Good and Bad, Bad is the failure.
     column.levels = list(text[~unknown] if is_code.any() or (~unknown).sum() > 1 else text)
     spelt = {_key(level): level for level in column.levels[::-1]}
-    counts = labels.value_counts().groupby(_key).sum().reindex(list(spelt), fill_value=0).sort_values(kind="stable")
+    counts = (
+        labels.astype(object)
+        .value_counts()
+        .groupby(_key)
+        .sum()
+        .reindex(list(spelt), fill_value=0)
+        .sort_values(kind="stable")
+    )
     holds = f"The label {labels.name!r} holds {listed(map(repr, column.levels)) or 'nothing'}"
     if len(spelt) > 20 and is_code.mean() > 0.9 and len(wanted) < 2:
         raise InputError(f"{holds}. To predict a quantity, use regression_study and list it under `targets`.")
@@ -46,7 +54,7 @@ def settle_label(labels: pd.Series, options: StreamOptions, schema: Schema, note
 def coded(labels: pd.Series, options: StreamOptions, schema: Schema, notes: Notes) -> pd.Series:
     """A value that training lacked is unknown, unless `failure` is set and it is no status word."""
     found = pd.Series(labels.cat.categories, dtype=TEXT)
-    normal = [*schema.columns[str(labels.name)].levels, *found[~fits(found, NOT_A_READING) & bool(options.failure)]]
+    normal = [*schema.columns[str(labels.name)].levels, *found[~fits(found, NO_LABEL) & bool(options.failure)]]
     codes = dict.fromkeys(map(_key, normal), 0) | {_key(name): k for k, name in enumerate(schema.failure_types, 1)}
     if unknown := [value for value in found if _key(value) not in codes]:
         notes.add("Label values that count as unknown", listed(map(repr, unknown)), "List failures under `failure`.")
@@ -62,7 +70,7 @@ def onto_rows(label: pd.Series, is_row: pd.Series, keys: pd.DataFrame) -> pd.Ser
     return label[before.index].groupby(before.astype(int)).max().combine_first(label)
 
 
-def last_rows(keys: pd.DataFrame, options: StreamOptions) -> pd.Series:
+def last_rows(keys: pd.DataFrame) -> pd.Series:
     """Without dates, asset 1 of the test files is not the asset 1 of the training files."""
     lives = ["piece"] if (keys["asset"] == "").all() else ["asset"] if is_dated(keys["time"]) else ["role", "asset"]
     return (~keys.duplicated(lives, keep="last")).astype(float)
@@ -116,12 +124,6 @@ def downtime(failed: pd.Series, keys: pd.DataFrame, length: int | float | str) -
     ends = failed & ~failed.groupby(machine).shift(-1, fill_value=False)
     last_end = clock.where(ends).groupby(machine).shift().groupby(machine).ffill()
     return in_seconds(clock - last_end).between(0, span + 1e-6)
-
-
-def kind_of(times: pd.Series) -> str:
-    if not is_dated(times):
-        return "no times" if times.isna().all() else "times without dates"
-    return "dates without a time zone" if times.dt.tz is None else "dates with a time zone"
 
 
 def _key(value: object) -> str:

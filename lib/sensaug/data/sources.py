@@ -25,10 +25,6 @@ class Source:
     part: str | None = None
     role: str = "train"
 
-    @property
-    def is_file(self) -> bool:
-        return isinstance(self.content, Path)
-
     def checksum(self) -> str:
         if isinstance(self.content, Path):
             return named.sha256(self.content)

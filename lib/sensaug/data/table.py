@@ -3,9 +3,10 @@
 Rows travel as two frames: `keys` says whose and when each row is, and `values` holds the readings.
 """
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from sensaug.data import labels, timeline
 from sensaug.data.about import About, Notes, Schema, about
@@ -13,20 +14,18 @@ from sensaug.data.cells import as_text, name_and_unit
 from sensaug.data.columns import choose_inputs, derived_from, read_column, row_counters, spellings, with_derived
 from sensaug.data.files import WORKBOOKS, proven_decimal, read_cells
 from sensaug.data.historian import apply_quality, held, widen
-from sensaug.data.index import LEVELS
-from sensaug.data.keys import NAMES, constant, is_own_table, pop_keys
+from sensaug.data.keys import as_index, is_own_table, join_keys, pop_keys
 from sensaug.data.limits import check_shape
 from sensaug.data.named import DATA_SETS
 from sensaug.data.names import find_column, find_columns, matching, matching_any
-from sensaug.data.options import RecordingOptions, StreamOptions
+from sensaug.data.options import FileOptions, RecordingOptions, StreamOptions
 from sensaug.data.repeats import count_once
 from sensaug.data.roles import hold_out, joined_roles, name_recordings
 from sensaug.data.sources import Source
-from sensaug.data.times import in_seconds, is_dated, pop_time_cells, proven_date_order
+from sensaug.data.times import is_dated, pop_time_cells, proven_date_order
 from sensaug.data.values import check_like_training, learn_values, note_empty_cells
 from sensaug.messages import InputError, counted, listed, unknown_name
 
-STEP_TOLERANCE = 1.5
 # A table that a reader made has been through these already.
 SPENT = dict.fromkeys(["tag", "value", "resample", "time", "date", "date_format", "time_unit", "asset", "recording"])
 
@@ -50,7 +49,9 @@ class Reader:
         self.options = options.model_copy(update=SPENT | {"derive": [], "quality": []}) if self.own else options
         self.stream = self.options if isinstance(self.options, StreamOptions) else None
         self.label = self.stream.label if self.stream else None
+        self.training_files = sum(source.role == "train" for source in sources)
         self.time_name: str | None = None
+        self.known_columns: list[str] = []
 
     def read(self, held_out: dict[str, list[str]] | None = None) -> pd.DataFrame:
         options, schema, notes = self.options, self.schema, self.notes
@@ -68,7 +69,11 @@ class Reader:
         keys["run"] = timeline.find_runs(keys, self._training(keys), failed, options, schema)
         if options.resample is not None:
             keys, values = timeline.resample(keys, values, options, schema)
-        self._check_steps(keys)
+        timeline.describe_times(keys, notes)
+        if self.new:
+            timeline.check_step(keys, schema, derives=bool(self._derived()))
+        else:
+            timeline.settle_step(keys, schema, notes)
         for position in dict.fromkeys(self._derived().values()):
             if values[position].dtype.kind != "f":
                 raise InputError(f"`derive` needs numbers, but {position!r} holds text.")
@@ -78,7 +83,7 @@ class Reader:
             self._finish_targets(keys, values)
 
         names = [*schema.inputs, *(name for name in schema.targets if name in values)]
-        table = pd.DataFrame({name: values[name].array for name in names}, _index(keys), copy=False)
+        table = pd.DataFrame({name: values[name].array for name in names}, as_index(keys), copy=False)
         training = 0 if self.new else int((keys["role"] == "train").sum())
         if training:
             learn_values(table.iloc[:training], schema, notes)
@@ -101,40 +106,44 @@ class Reader:
         for source in self.sources:
             tables.append(read_cells(source, options, notes, causal=schema.causal))
             check_shape("The data", sum(map(len, tables)), tables[0].shape[1])
-        names = [source.name for source in self.sources]
+        header = list(tables[0].columns)
         counters = [] if self.new or options.tag else row_counters(tables[0])
         decimals = [proven_decimal(cells) for cells in tables]
-        times = [pop_time_cells(cells, options, name) for cells, name in zip(tables, names, strict=True)]
+        times = [pop_time_cells(cells, options, one.name) for cells, one in zip(tables, self.sources, strict=True)]
         self.time_name = None if times[0] is None else str(times[0].name)
-        training = sum(source.role == "train" for source in self.sources)
-        schema.decimal = schema.decimal or next(filter(None, decimals[:training]), None)
-        if options.date_format is None:
-            schema.date_order = schema.date_order or proven_date_order(times[:training])
+        hows = self._settle_notation(decimals, times)
 
-        roles = [self.label, getattr(options, "group", None), *(getattr(options, "targets", None) or [])]
-        carried = [*filter(None, roles), *schema.inputs, *schema.targets]
-        kept = [*carried, *options.exclude, *options.categorical, *(options.inputs or []), options.value or ""]
-        columns, hows, keys, rows, flags = list(tables[0].columns), [], [], 0, []
-        for number, source in enumerate(self.sources):
-            in_workbook = source.is_file and source.content.suffix.lower() in WORKBOOKS
-            decimal = options.decimal or decimals[number] or (None if in_workbook else schema.decimal)
-            order = options.date_format or schema.date_order or proven_date_order(times[number : number + 1])
-            how, cells = options.model_copy(update={"decimal": decimal, "date_format": order}), tables[number]
-            found = pop_keys(cells, times[number], source, how, notes, new=self.new).assign(before=rows)
-            found["source"], rows, times[number] = constant(source.name, len(found)), rows + len(found), None
-            cells = apply_quality(cells, kept, how, schema, source.name, notes, first=not number and not self.new)
-            flags = flags if number else [name for name in columns if name not in cells and name != options.tag]
-            tables[number], found = widen(cells, found, carried, how, source.name, notes) if how.tag else (cells, found)
-            hows.append(how)
-            keys.append(found)
-        del cells
+        named = [self.label, getattr(options, "group", None), *(getattr(options, "targets", None) or [])]
+        needed = [*filter(None, named), *schema.inputs, *schema.targets]
+        keys, rows_before = [], np.cumsum([0, *map(len, tables)])
+        for number, (source, how) in enumerate(zip(self.sources, hows, strict=True)):
+            rows = pop_keys(tables[number], times.pop(0), needed, source, how, notes, new=self.new)
+            first = number == 0 and not self.new
+            tables[number] = apply_quality(tables[number], needed, how, schema, source.name, notes, first=first)
+            if options.tag:
+                tables[number], rows = widen(tables[number], rows, needed, how, source.name, notes)
+            keys.append(rows.assign(before=rows_before[number]))
         hold_out(keys, held_out)
         if not self.new:
-            self._choose_columns(tables[: training if options.tag else 1], flags, counters)
-        all_keys = _joined(keys, strict=bool(self.stream))
+            self._choose_columns(tables[: self.training_files if options.tag else 1], header, counters)
+        all_keys = join_keys(keys, strict=bool(self.stream))
         return all_keys, self._read_values(tables, hows, self._training(all_keys))
 
-    def _choose_columns(self, tables: list[pd.DataFrame], used: list[str], counters: list[str]) -> None:
+    def _settle_notation(self, decimals: list[str | None], times: list[pd.Series | None]) -> list[FileOptions]:
+        """Each source's options, with the training files' date order, and their decimal mark unless it proves one."""
+        options, schema = self.options, self.schema
+        schema.decimal = schema.decimal or next(filter(None, decimals[: self.training_files]), None)
+        if options.date_format is None:
+            schema.date_order = schema.date_order or proven_date_order(times[: self.training_files])
+        hows: list[FileOptions] = []
+        for source, proven, cells in zip(self.sources, decimals, times, strict=True):
+            in_workbook = isinstance(source.content, Path) and source.content.suffix.lower() in WORKBOOKS
+            decimal = options.decimal or proven or (None if in_workbook else schema.decimal)
+            order = options.date_format or schema.date_order or proven_date_order([cells])
+            hows.append(options.model_copy(update={"decimal": decimal, "date_format": order}))
+        return hows
+
+    def _choose_columns(self, tables: list[pd.DataFrame], header: list[str], counters: list[str]) -> None:
         """The first file sets the columns, and in long format all training files do."""
         options, schema, source = self.options, self.schema, self.sources[0].name
         columns: list[str] = []
@@ -152,8 +161,8 @@ class Reader:
             if not options.label and "failure" in available and not matching_any(options.exclude, ["failure"]):
                 raise InputError(f"{source} has a column 'failure'. Name it under `label` or `exclude`.")
         group = [schema.group] if schema.group else []
-        used = [name for name in used if name not in available]
-        inputs = choose_inputs(available, [*schema.targets, *group, *used], options, source)
+        used = [name for name in header if name not in available]  # such as the time, the asset and quality flags
+        inputs = choose_inputs(available, [*schema.targets, *group], used, options, source)
         wanted = matching_any([*(options.inputs or []), *options.trusted, *options.derive], inputs)
         counters = [name for name in counters if name in inputs and name not in wanted and len(inputs) > 1]
         for name in counters:
@@ -161,7 +170,7 @@ class Reader:
         schema.inputs = [name for name in [*inputs, *group] if name not in counters]
         self.known_columns = available
 
-    def _read_values(self, tables: list[pd.DataFrame], hows: list, training: np.ndarray) -> pd.DataFrame:
+    def _read_values(self, tables: list[pd.DataFrame], hows: list[FileOptions], training: np.ndarray) -> pd.DataFrame:
         """The columns that the schema needs. Uses up the tables' cells to spare memory."""
         options, schema, derived = self.options, self.schema, self._derived()
         inputs = list(dict.fromkeys(derived.get(name, name) for name in schema.inputs))
@@ -218,8 +227,12 @@ class Reader:
             if options.resample is None and values.loc[is_row, inputs].isna().to_numpy().mean() > 0.2:
                 remedy = "Each keeps its last value. Set `resample` to put them on one step."
                 self.notes.add("Tags are logged at different times", self.sources[0].name, remedy)
-            for name in states + ([] if options.resample else inputs):
-                values[name] = held(values[name], keys, ["asset" if self.stream and name in states else "piece"])
+            machine = keys["asset"].cat.codes if is_dated(keys["time"]) else keys["piece"]
+            for name in states + inputs:
+                filled = held(values[name], keys["time"], machine)
+                # Resampling holds the inputs itself, and its means are of readings only.
+                as_logged = (keys["piece"].diff() == 0) & bool(options.resample) & (name in inputs)
+                values[name] = values[name].where(as_logged, filled)
         if label and self.stream and not self.own:
             if not schema.failure_types:
                 labels.settle_label(values[label][is_row & self._training(keys)], self.stream, schema, self.notes)
@@ -229,34 +242,13 @@ class Reader:
             return keys, values
         return keys[is_row].reset_index(drop=True), values[is_row].reset_index(drop=True)
 
-    def _check_steps(self, keys: pd.DataFrame) -> None:
-        schema, steps = self.schema, timeline.usual_steps(keys, "recording")
-        timeline.describe_times(keys, self.notes)
-        if not self.new:
-            training = keys[self._training(keys)]
-            if len(trained := timeline.usual_steps(training, "piece")):
-                schema.step_seconds, schema.step_range = steps.iloc[0], (trained.min(), trained.max())
-            if len(steps) and steps.max() > 1.25 * steps.min():
-                case = f"a step is {steps.min():g} s in {steps.idxmin()} but {steps.max():g} s in {steps.idxmax()}"
-                self.notes.add("Recordings are sampled at different rates", case, "Set `resample` to one step for all.")
-        elif schema.step_seconds and len(steps):
-            fastest, slowest = schema.step_range or (schema.step_seconds, schema.step_seconds)
-            if len(off := steps[~steps.between(fastest / STEP_TOLERANCE, slowest * STEP_TOLERANCE)]):
-                raise InputError(
-                    f"{off.index[0]} has a row every {off.iloc[0]:g} s, but the model was trained on one every "
-                    f"{schema.step_seconds:g} s. Export it at that rate, or set `resample`."
-                )
-        elif self._derived() and keys["piece"].duplicated().any() and bool(len(steps)) != bool(schema.step_seconds):
-            needs = f"{self.sources[0].name} to have {'a' if schema.step_seconds else 'no'} time column"
-            raise InputError(f"`derive` needs {needs}, as in training. Check `time`.")
-
     def _finish_targets(self, keys: pd.DataFrame, values: pd.DataFrame) -> None:
         stream, schema, notes = self.stream, self.schema, self.notes
         if stream and self.own:
             schema.failure_types = schema.failure_types or about(self.sources[0].content).schema.failure_types or ["1"]
         elif stream and (stream.events is not None or stream.run_to_failure):
             ends = stream.run_to_failure
-            label = labels.last_rows(keys, stream) if ends else labels.from_events(keys, stream, schema, notes)
+            label = labels.last_rows(keys) if ends else labels.from_events(keys, stream, schema, notes)
             values[schema.targets[0]] = label
             schema.failure_types = schema.failure_types or ["end of life" if ends else "event"]
         if not (names := [name for name in schema.targets if name in values]):
@@ -276,7 +268,7 @@ class Reader:
             values[names[0]] = values[names[0]].mask(ignored)
 
     def _about(self, names: list[str], rows_before: dict[str, int]) -> About:
-        earlier = [about(source.content) for source in self.sources if not source.is_file]
+        earlier = [about(source.content) for source in self.sources if not isinstance(source.content, Path)]
         data_sets = [DATA_SETS[source.data_set] for source in self.sources if source.data_set]
         columns = {name: self.schema.columns[name] for name in names if name in self.schema.columns}
         units = {name: unit for one in earlier for name, unit in one.units.items()}
@@ -294,26 +286,3 @@ class Reader:
             self.time_name,
             rows_before,
         )
-
-
-def _joined(keys: list[pd.DataFrame], *, strict: bool) -> pd.DataFrame:
-    """The keys of all sources, with one kind of time."""
-    times = [rows["time"] for rows in keys]
-    if len(kinds := {labels.kind_of(one) for one in times}) > 1:
-        if strict:
-            raise InputError(f"The files have {listed(sorted(kinds))}. Write all alike, or set `time` and `timezone`.")
-        times = [in_seconds(one - one.min()) if is_dated(one) else one for one in times]
-    elif len({one.dtype for one in times}) > 1:
-        times = [one.dt.tz_convert("UTC") for one in times]
-    names = {key: union_categoricals([rows[key] for rows in keys]) for key in ("role", "source", *NAMES)}
-    numbers = pd.concat([rows[["row", "line", "cut", "before"]] for rows in keys], ignore_index=True)
-    return numbers.assign(time=pd.concat(times, ignore_index=True), **names)
-
-
-def _index(keys: pd.DataFrame) -> pd.MultiIndex:
-    keys = keys.assign(step=np.arange(len(keys)), time=keys["time"] if keys["time"].notna().all() else np.nan)
-    codes, levels = zip(
-        *(pd.factorize(keys[level], sort=keys[level].dtype.kind != "O") for level in LEVELS), strict=True
-    )
-    plain = [pd.Index(list(level)) if level.dtype == "category" else level for level in levels]
-    return pd.MultiIndex(plain, codes, names=LEVELS, verify_integrity=False)

@@ -7,7 +7,7 @@ import re
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,9 @@ def read_text(path: Path, options: FileOptions, source: str, notes: Notes) -> pd
         if tidy:
             tidied.writelines(tidy(line).encode() for line in io.TextIOWrapper(file, encoding))
             tidied.seek(0)
-        cells = _read_cells(tidied, "utf8" if tidy else encoding, delimiter, skipped_lines, width, source, notes)
+        cells = _read_cells(
+            tidied, "utf8" if tidy else encoding, delimiter, skipped_lines, (line_count, width), source, notes
+        )
     return name_columns(cells, names, units, options, source, notes)
 
 
@@ -78,19 +80,23 @@ def _open(path: Path, source: str) -> Iterator[Any]:
 
 def _scan(path: Path, source: str) -> tuple[bytes, int]:
     """The first block with an accent, which tells encodings apart, and the number of lines. Keeps nothing else."""
-    sample, lines = b"", 0
+    sample, lines, unended = b"", 0, False
     with _open(path, source) as file:
         while block := file.read(BLOCK_BYTES):
             if not sample or (sample.isascii() and not block.isascii()):
                 sample = block
             lines += block.count(b"\n") or block.count(b"\r")
             check_bytes(source, file.tell())
-    return sample, lines
+            unended = not block.endswith(b"\n")
+    return sample, lines + unended
 
 
 def _encoding(sample: bytes, source: str) -> str:
     if len(sample) == BLOCK_BYTES:
         sample = sample.rstrip(bytes(range(128, 256)))  # the cut may have split a character
+    with suppress(UnicodeDecodeError):  # text in another encoding is hardly ever valid UTF-8, but for its zeros
+        if sample.decode().count("\0") <= len(sample) / 10:
+            return "utf_8"
     match = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()
     if match is None:
         raise InputError(f"{source} is not text in a usual encoding. Save it as CSV in UTF-8, or set `encoding`.")
@@ -113,8 +119,9 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _read_cells(
-    file: Any, encoding: str, delimiter: str, skip: int, width: int, source: str, notes: Notes
+    file: Any, encoding: str, delimiter: str, skip: int, shape: tuple[int, int], source: str, notes: Notes
 ) -> pd.DataFrame:
+    lines, width = shape
     uneven: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -146,7 +153,7 @@ def _read_cells(
     # A remark may have several lines, but not lines that look like the rows of the table.
     swallowed = f"[\r\n](?:[^\r\n{re.escape(delimiter)}]*{re.escape(delimiter)}){{{min(max(width - 2, 1), 20)}}}"
     unclosed += [row.number for row in uneven if re.search(swallowed, row.text)]
-    for _, text in cells.items():
+    for _, text in cells.items() if skip + len(cells) + len(uneven) < lines else []:
         several = text[text.str.contains("\n", regex=False).fillna(False)]
         unclosed += list(several.index[several.str.contains(swallowed)])
     if unclosed:

@@ -82,6 +82,30 @@ def usual_steps(keys: pd.DataFrame, by: str) -> pd.Series:
     )
 
 
+def settle_step(keys: pd.DataFrame, schema: Schema, notes: Notes) -> None:
+    steps, trained = usual_steps(keys, "recording"), usual_steps(keys[keys["role"] == "train"], "piece")
+    if len(trained):
+        schema.step_seconds, schema.step_range = steps.iloc[0], (trained.min(), trained.max())
+    if len(steps) and steps.max() > 1.25 * steps.min():
+        case = f"a step is {steps.min():g} s in {steps.idxmin()} but {steps.max():g} s in {steps.idxmax()}"
+        notes.add("Recordings are sampled at different rates", case, "Set `resample` to one step for all.")
+
+
+def check_step(keys: pd.DataFrame, schema: Schema, *, derives: bool) -> None:
+    """Windows count rows, so new data must have the step of the training data."""
+    steps = usual_steps(keys, "recording")
+    if schema.step_seconds and len(steps):
+        fastest, slowest = schema.step_range or (schema.step_seconds, schema.step_seconds)
+        if len(off := steps[~steps.between(fastest / LATE, slowest * LATE)]):
+            raise InputError(
+                f"{off.index[0]} has a row every {off.iloc[0]:g} s, but the model was trained on one every "
+                f"{schema.step_seconds:g} s. Export it at that rate, or set `resample`."
+            )
+    elif derives and keys["piece"].duplicated().any() and bool(len(steps)) != bool(schema.step_seconds):
+        needs = f"{keys['source'].iloc[0]} to have {'a' if schema.step_seconds else 'no'} time column"
+        raise InputError(f"`derive` needs {needs}, as in training. Check `time`.")
+
+
 def describe_times(keys: pd.DataFrame, notes: Notes) -> None:
     since, names = pauses(keys, "run"), keys["recording"]
     for rows, topic, remedy in [

@@ -31,6 +31,12 @@ def is_dated(times: pd.Series) -> bool:
     return times.dtype.kind == "M"
 
 
+def kind_of(times: pd.Series) -> str:
+    if not is_dated(times):
+        return "no times" if times.isna().all() else "times without dates"
+    return "dates without a time zone" if times.dt.tz is None else "dates with a time zone"
+
+
 def in_seconds(lengths: pd.Series) -> pd.Series:
     """Differences of dates or of seconds, as seconds."""
     return lengths.dt.total_seconds() if lengths.dtype.kind == "m" else lengths
@@ -67,7 +73,11 @@ def pop_time_cells(cells: pd.DataFrame, options: FileOptions, source: str) -> pd
 
 def proven_date_order(columns: list[pd.Series | None]) -> str | None:
     """day_first or month_first, if dates such as 13/02/2024 leave no doubt."""
-    texts = [_tidy(cells) for cells in columns if cells is not None and cells.dtype.kind in "OU"]
+    texts = [
+        _tidy(cells)
+        for cells in columns
+        if cells is not None and cells.dtype.kind in "OU" and fits(_tidy(cells.iloc[:1000]), SHORT_DATE).any()
+    ]
     if not texts or not (short := fits(text := pd.concat(texts), SHORT_DATE)).any():
         return None
     parts = text[short].str.extract(SHORT_DATE)
@@ -155,14 +165,15 @@ def _from_text(cells: pd.Series, series: pd.Series, options: FileOptions, where:
     spelt = times.isna().to_numpy() & fits(text, r"\d{4}[./-]\d\d?[./-]\d.*|.*\d.*[a-z]{3}.*\d.*|[a-z]{3}.*\d\d.*")
     with warnings.catch_warnings(action="ignore"):
         slow = pd.to_datetime(text[spelt].astype(object), format="mixed", errors="coerce", utc=True)
-    times[spelt] = slow.where(slow.dt.year.between(1700, 2200))
+    times = times.fillna(slow.where(slow.dt.year.between(1700, 2200)).dt.as_unit("ns"))
     local = times.dt.tz_localize(None)
     if (zones == "").all() or local.isna().any():
         return local
+    instants = []
     for name, rows in zones.groupby(zones).groups.items():
         zone = _zone(name, options.timezone, f"{where}, row {rows[0]}")
-        times[rows] = _localized(local[rows], series[rows], zone, where, Notes()).dt.tz_convert("UTC")
-    return times
+        instants.append(_localized(local[rows], series[rows], zone, where, Notes()).dt.tz_convert("UTC"))
+    return pd.concat(instants).sort_index()
 
 
 def _from_clock(text: pd.Series, series: pd.Series) -> pd.Series:
