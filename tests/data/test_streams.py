@@ -382,3 +382,19 @@ def test_an_asset_may_be_the_group_and_be_spelt_otherwise_in_a_later_file(fleet)
 
 def test_a_logger_code_in_the_label_is_unknown(line):
     assert unknown(load(line.assign(y=line["y"].mask(line.index == 3, -9999)))) == [3]
+
+
+def test_machines_in_an_index_level_or_in_files_of_their_own_are_noticed(fleet):
+    for data in (fleet.set_index(["line", "time"]), [rows for _, rows in fleet.groupby("line")]):
+        with pytest.raises(InputError, match="`asset: line`"):
+            load(data, run_to_failure=True)
+    assert "which machine a row is from: 'machine'" in said(
+        load(fleet[["speed"]].assign(machine=1), run_to_failure=True)
+    )
+
+
+def test_a_label_of_bad_quality_is_unknown(line):
+    rows = long(line).assign(quality="Good")
+    rows.loc[(rows["tag"] == "y") & (rows["time"] == line["time"][10]), "quality"] = "Bad"
+    stream = load(rows, **LONG)
+    assert (failures(stream), unknown(stream)) == ([25, 26], [10])

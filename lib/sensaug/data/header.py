@@ -103,7 +103,7 @@ def _ends_in_sums(cells: pd.DataFrame) -> bool:
         if numbers is not None:
             if not np.isclose(numbers[-1], np.nansum(numbers[:-1]), rtol=0.01, atol=0.05 * np.nanmean(np.abs(numbers))):
                 return False
-            sums += np.count_nonzero(numbers) > 10
+            sums += int(np.count_nonzero(numbers) > 10)
     return sums > 1
 
 

@@ -45,6 +45,11 @@ def apply_quality(
             notes.add("Readings of bad or uncertain quality count as empty", case, remedy)
             for name in _flagged_by(flag, flags, list(cells.columns), options, source):
                 rest[name] = rest[name].mask(bad)
+                if options.tag and (label := getattr(options, "label", None)):
+                    # An empty label would keep its last value.
+                    tags = as_levels(cells[find_column(options.tag, cells.columns, source, "tag")])
+                    of_label = bad & tags.isin(matching_any([label], tags.cat.categories))
+                    rest[name] = as_text(rest[name]).mask(of_label, "Bad") if of_label.any() else rest[name]
     return rest
 
 

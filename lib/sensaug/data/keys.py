@@ -75,7 +75,13 @@ def pop_keys(
         series = numbered(keys.assign(tag=tag), ["asset", "recording", "tag"])
         keys["time"] = parse_times(times, series, options, source.name, notes)
         if not is_own_table(source) and (options.order == "time" or is_dated(keys["time"])):
-            _check_one_machine(cells, pd.DataFrame({"series": series, "time": keys["time"]}), options, source.name)
+            levels = {
+                name: index.get_level_values(name)
+                for name in index.names
+                if isinstance(name, str) and name not in [*NAMES, *used]
+            }
+            stamps = pd.DataFrame({"series": series, "time": keys["time"]})
+            _check_one_machine(cells.assign(**levels) if levels else cells, stamps, options, source.name)
     return keys
 
 
@@ -115,7 +121,7 @@ def _check_one_machine(cells: pd.DataFrame, stamps: pd.DataFrame, options: FileO
     roles = [options.tag, options.value, getattr(options, "label", None), *(getattr(options, "targets", None) or [])]
     vouched = matching_any([*filter(None, roles), *options.trusted], cells.columns)
     for name in (name for name in [*likely, *others] if name not in vouched):
-        codes, values = pd.factorize(cells[name])
+        codes, values = pd.factorize(cells[name].astype(str) if cells[name].dtype == object else cells[name])
         separates = others and len(values) <= 2 * most and stamps.assign(code=codes).duplicated().sum() < repeats / 20
         alternates = (
             name in likely

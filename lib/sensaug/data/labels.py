@@ -140,7 +140,7 @@ def _read_log(
     reading = FileOptions(time=options.event_time or options.time, **shared)
     try:
         cells = read_cells(source, reading, notes, causal=True)
-        reading.decimal = proven_decimal(cells)
+        reading = reading.model_copy(update={"decimal": proven_decimal(cells)})
         if (written := pop_time_cells(cells, reading, source.name)) is None:
             raise InputError(f"{source.name} has no time column. Set `time` to it.")
         reading.date_format = reading.date_format or proven_date_order([written]) or schema.date_order

@@ -48,7 +48,7 @@ def hold_out(keys: list[pd.DataFrame], held_out: dict[str, list[str]]) -> None:
         raise InputError("`validation` and `test` take every recording, which leaves none to train on.")
 
 
-def joined_roles(keys: pd.DataFrame, options: FileOptions, *, strict: bool) -> list[str]:
+def joined_roles(keys: pd.DataFrame, values: pd.DataFrame, options: FileOptions, *, strict: bool) -> list[str]:
     """The roles in which the files of a stream carry on from each other, so that no run ends needlessly."""
     if keys["time"].isna().any():
         return []
@@ -61,10 +61,12 @@ def joined_roles(keys: pd.DataFrame, options: FileOptions, *, strict: bool) -> l
     if len(clashes) and strict and options.order == "time" and is_dated(keys["time"]):
         first = clashes.iloc[0]
         rows = keys[(keys["role"] == first["role"]) & keys["time"].between(first["min"], first["max"])]
+        by_file = values.loc[rows.index].groupby(rows["source"], observed=True)
+        telling = values.columns[(by_file.nunique().max() == 1) & (by_file.first().nunique() > 1)]
+        way = f"set `asset: {telling[0]}`" if len(telling) else "add a column that says so and name it under `asset`"
         raise InputError(
             f"{listed(dict.fromkeys([*rows['source'].unique(), first['source']]))} overlap in time with different "
-            "readings, so they are not one stream. If they are different machines, add a column that says so and name "
-            "it under `asset`. If they are the same, keep one."
+            f"readings, so they are not one stream. If they are different machines, {way}. Otherwise keep one."
         )
     return [role for role in keys["role"].unique() if role not in set(clashes["role"])]
 

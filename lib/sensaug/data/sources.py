@@ -28,7 +28,8 @@ class Source:
     def checksum(self) -> str:
         if isinstance(self.content, Path):
             return named.sha256(self.content)
-        rows = pd.util.hash_pandas_object(self.content, index=False).to_numpy()
+        plain = self.content.astype(dict.fromkeys(self.content.columns[self.content.dtypes == "object"], str))
+        rows = pd.util.hash_pandas_object(plain, index=False).to_numpy()
         return hashlib.sha256(repr(list(self.content.columns)).encode() + rows.tobytes()).hexdigest()
 
 

@@ -14,9 +14,9 @@ from sensaug.data.cells import as_text, name_and_unit
 from sensaug.data.columns import choose_inputs, derived_from, read_column, row_counters, spellings, with_derived
 from sensaug.data.files import WORKBOOKS, proven_decimal, read_cells
 from sensaug.data.historian import apply_quality, held, widen
-from sensaug.data.keys import as_index, is_own_table, join_keys, pop_keys
+from sensaug.data.keys import ASSET_NAMES, as_index, is_own_table, join_keys, pop_keys
 from sensaug.data.limits import check_shape
-from sensaug.data.named import DATA_SETS
+from sensaug.data.named import DATA_SETS, DataSet
 from sensaug.data.names import find_column, find_columns, matching, matching_any
 from sensaug.data.options import FileOptions, RecordingOptions, StreamOptions
 from sensaug.data.repeats import count_once
@@ -58,7 +58,7 @@ class Reader:
         keys, values = self._read_sources(held_out or {})
         by = ["role", "asset", "recording", *(["source"] if self.new and not self.stream else [])]
         keys = keys if self.own else count_once(keys, values, by, notes)
-        joined = joined_roles(keys, options, strict=not self.new) if self.stream and not self.own else []
+        joined = joined_roles(keys, values, options, strict=not self.new) if self.stream and not self.own else []
         by_time = bool(self.stream) and options.order == "time"
         keys, rows_before = name_recordings(keys, self.sources, joined, options, by_time=by_time)
         keys = timeline.in_order(keys, options, notes)
@@ -169,6 +169,9 @@ class Reader:
             self.notes.add("Row numbers are not inputs", repr(name), "To use one, list it under `trusted`.")
         schema.inputs = [name for name in [*inputs, *group] if name not in counters]
         self.known_columns = available
+        for name in [] if options.asset or self.own else matching_any(ASSET_NAMES, inputs):
+            remedy = "If so, set `asset` to it, so that no window spans two machines and the test withholds whole ones."
+            self.notes.add("An input may say which machine a row is from", repr(name), remedy)
 
     def _read_values(self, tables: list[pd.DataFrame], hows: list[FileOptions], training: np.ndarray) -> pd.DataFrame:
         """The columns that the schema needs. Uses up the tables' cells to spare memory."""
@@ -270,6 +273,7 @@ class Reader:
     def _about(self, names: list[str], rows_before: dict[str, int]) -> About:
         earlier = [about(source.content) for source in self.sources if not isinstance(source.content, Path)]
         data_sets = [DATA_SETS[source.data_set] for source in self.sources if source.data_set]
+        origins: list[About | DataSet] = [*earlier, *data_sets]
         columns = {name: self.schema.columns[name] for name in names if name in self.schema.columns}
         units = {name: unit for one in earlier for name, unit in one.units.items()}
         units |= {name: one.unit for name, one in columns.items() if one.unit not in ("", name_and_unit(name)[1])}
@@ -280,8 +284,8 @@ class Reader:
             self.schema,
             self.notes.findings(),
             {source.name: source.checksum() for source in self.sources},
-            " ".join(sorted({one.credit for one in [*earlier, *data_sets]} - {""})),
-            any(one.simulated for one in [*earlier, *data_sets]),
+            " ".join(sorted({one.credit for one in origins} - {""})),
+            any(one.simulated for one in origins),
             units,
             self.time_name,
             rows_before,

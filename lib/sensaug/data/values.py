@@ -12,6 +12,7 @@ from sensaug.messages import InputError, counted, listed
 
 ROWS_TO_BE_EMPTY = 10
 ROWS_TO_BE_STUCK = 30
+FAR = "far outside the training range"
 
 
 def learn_values(table: pd.DataFrame, schema: Schema, notes: Notes) -> None:
@@ -56,10 +57,11 @@ def check_like_training(table: pd.DataFrame, schema: Schema, notes: Notes) -> No
     lengths = np.diff(starts, append=len(table))
     found, derived = departures(table, schema), derived_from(schema.inputs, schema.reading)
     throughout = {key: np.logical_and.reduceat(rows, starts) for key, rows in found.items()}
-    # Several inputs that stand still together are an axis at rest.
+    # Several inputs that stand still together are an axis at rest, unless they stand far out.
     alone = sum(throughout[key] for key in found if key[1] == "stuck" and key[0] not in derived) == 1
     for (name, what), rows in found.items():
-        dead = throughout[name, what] & (lengths >= ROWS_TO_BE_EMPTY if what == "empty" else alone & (what == "stuck"))
+        failed = (what == "stuck") & (alone | throughout.get((name, FAR), False))
+        dead = throughout[name, what] & (lengths >= ROWS_TO_BE_EMPTY if what == "empty" else failed)
         if dead.any() and not matching_any(schema.reading.trusted, [name]):
             first = table.index[starts[dead][:1]]
             where = ", ".join(filter(None, [first.get_level_values(level)[0] for level in ("recording", "asset")]))
@@ -87,7 +89,7 @@ def departures(table: pd.DataFrame, schema: Schema) -> dict[tuple[str, str], np.
         elif column.range:
             low, high = column.range
             margin = (high - low) / 2 + 1e-6 * abs(high)
-            found[name, "far outside the training range"] = filled & ~values.between(low - margin, high + margin)
+            found[name, FAR] = filled & ~values.between(low - margin, high + margin)
             if column.longest_hold:
                 stuck = _holds(values, starts) >= max(ROWS_TO_BE_STUCK, 10 * column.longest_hold)
                 found[name, "stuck"] = stuck & ~found.get((name, "empty"), np.False_) & ~(column.may_be_empty & ~filled)
