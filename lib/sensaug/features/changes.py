@@ -12,6 +12,7 @@ from sensaug.features.names import sensor_of
 from sensaug.features.window import Features
 
 LOOKBACK = 8
+ACTIVITY_STEPS, SHORT_STEPS, LONG_STEPS = 2.5, 16, 64
 ORDER_PAIRS = 5_000
 # In standard errors. Unrelated rows pass it in about one of 150,000 columns.
 ORDER_EVIDENCE = 4.5
@@ -20,9 +21,10 @@ ORDER_EVIDENCE = 4.5
 class Changes(Features):
     """The readings and their recent history. No feature looks forward, or back beyond the start of its run.
 
-    Per channel: `change_1` and `change_2` over as many steps; the `departure` from the mean of the 8 readings before, and
-    their `scatter`; and `drift16` and so on, the departure from the backward mean at each of `scales`.
-    Over all channels: `surprise_mean`, `_85`, `_95` and `_100`, the mean and quantiles of how unusual the departures are.
+    Per channel: `change_1` and `change_2` over as many steps, and the `previous_change`; the `departure` from the mean
+    of the 8 readings before, and their `scatter`; `activity`, the mean size of the last few steps; `drift16` and
+    `drift64`, the departure from a backward mean over as many steps; and `unrest`, the usual size of the last of these.
+    Over all channels: `surprise_mean`, `_85`, `_95` and `_100`, the mean and quantiles of how unusual departures are.
 
     Levels of a category, and the columns named in `without_history`, keep only their reading. So do all columns if
     `history` is False. If it is None, `fit` decides by whether consecutive rows are related, and sets `history_`.
@@ -31,12 +33,9 @@ class Changes(Features):
     [0.0, 0.0, 4.0]
     """
 
-    def __init__(
-        self, history: bool | None = None, without_history: Sequence[str] = (), scales: Sequence[int] = (16, 64)
-    ) -> None:
+    def __init__(self, history: bool | None = None, without_history: Sequence[str] = ()) -> None:
         self.history = history
         self.without_history = without_history
-        self.scales = scales
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.history_ = follow_each_other(pd.DataFrame(X)) if self.history is None else self.history
@@ -53,18 +52,10 @@ class Changes(Features):
         moving = [sensor_of(name) == name and name not in self.without_history for name in names]
         if not any(self.reach) or not any(moving):
             return
-        values, channels = values[moving], np.array(names)[moving]
-        rows, (first, _) = np.arange(len(table)), run_bounds(table)
-        earlier = [values.take(np.maximum(rows - back, first), axis=1) - values for back in range(LOOKBACK, 0, -1)]
-        departure = -sum(earlier) / np.float32(LOOKBACK)
-        scatter = np.sqrt(sum((step + departure) ** 2 for step in earlier) / np.float32(LOOKBACK))
-        kinds = {"change_1": -earlier[-1], "change_2": -earlier[-2], "departure": departure, "scatter": scatter}
-        # Without its offset, a large reading keeps its small changes in float32.
-        moved = values - values.take(first, axis=1)
-        kinds |= {f"drift{scale}": moved - long_mean(moved, table, scale) for scale in self.scales}
+        kinds = _recent(values[moving], table) | _lasting(values[moving], table)
         for kind, block in kinds.items():
-            yield [f"{channel}@{kind}" for channel in channels], block
-        yield _surprise(departure, scatter)
+            yield [f"{channel}@{kind}" for channel in np.array(names)[moving]], block
+        yield _surprise(kinds["departure"], kinds["scatter"])
 
 
 def follow_each_other(table: pd.DataFrame) -> bool:
@@ -77,6 +68,27 @@ def follow_each_other(table: pd.DataFrame) -> bool:
         if (np.abs((now * before).sum(axis=0)) * len(later) ** 0.5 > ORDER_EVIDENCE * spread).any():
             return True
     return False
+
+
+def _recent(values: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
+    rows, (first, _) = np.arange(len(table)), run_bounds(table)
+    # Oldest first: in another order the sums would round otherwise, and saved trees split on these values.
+    changes = np.array([values - values.take(np.maximum(rows - back, first), 1) for back in range(LOOKBACK, 0, -1)])
+    return {
+        "change_1": changes[-1],
+        "change_2": changes[-2],
+        "previous_change": changes[-2] - changes[-1],
+        "departure": changes.mean(axis=0),
+        "scatter": changes.std(axis=0),
+        "activity": long_mean(np.abs(changes[-1]), table, ACTIVITY_STEPS),
+    }
+
+
+def _lasting(values: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
+    # Without its offset, a large reading keeps its small changes in float32.
+    moved = values - values.take(run_bounds(table)[0], axis=1)
+    drifts = {f"drift{steps}": moved - long_mean(moved, table, steps) for steps in (SHORT_STEPS, LONG_STEPS)}
+    return drifts | {"unrest": long_mean(np.abs(drifts[f"drift{LONG_STEPS}"]), table, LONG_STEPS)}
 
 
 def _surprise(departure: np.ndarray, scatter: np.ndarray) -> tuple[list[str], np.ndarray]:

@@ -21,9 +21,9 @@ CLEARLY_BETTER = 0.03
 class Alarm(BaseEstimator):
     """Calibrates scores, takes their backward median over `persistence_` rows, and compares that with `threshold_`.
 
-    The threshold gives the best F1, or keeps within `false_alarms_per_day`. Also fitted: `slope_` and `intercept_` of the
-    calibration; `silent_`, whether no validation failure is caught; and `first_catch_per_day_`, the false alarms that
-    catching one would cost, or None without `step_seconds`.
+    The threshold gives the best F1, or keeps within `false_alarms_per_day`. Also fitted: `slope_` and `intercept_` of
+    the calibration; `silent_`, whether no validation failure is caught; and `first_catch_per_day_`, the false alarms
+    that catching one would cost, or None without `step_seconds`.
     """
 
     def __init__(self, false_alarms_per_day: float | None = None, step_seconds: float | None = None) -> None:

@@ -7,6 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from sensaug.models.focused import Focused, WideTrees
+from sensaug.models.kernel import KernelClassifier
 from sensaug.models.trees import FOREST, TreeClassifier
 
 FOREST_TREES = 50
@@ -23,29 +25,45 @@ BOOSTING = {
     "neg_bagging_fraction": 0.3,
 }
 
+DEEPER = {"num_leaves": 12, "feature_fraction": 0.6, "lambda_l2": 2, "neg_bagging_fraction": 0.6}
+EXTRA_TREES = {
+    "extra_trees": True,
+    "num_leaves": 128,
+    "min_data_in_leaf": 2,
+    "bagging_fraction": 0.9,
+    "feature_fraction_bynode": 0.5,
+}
+
+SCOUT = WideTrees(40, BOOSTING | {"learning_rate": 0.15}, bins=30)
+LEARNERS: dict[str, Any] = {
+    "focused_boosting": Focused(WideTrees(150, BOOSTING | DEEPER, bins=126), SCOUT),
+    "extra_trees": Focused(WideTrees(100, FOREST | EXTRA_TREES, bins=62), SCOUT),
+    "kernel": Focused(KernelClassifier(), SCOUT, columns=20),
+}
 CLASSIFIERS: dict[str, Any] = {
     "logistic": make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=300)),
     "forest": TreeClassifier(
         FOREST_TREES, FOREST | {"num_leaves": 128, "min_data_in_leaf": 3, "feature_fraction_bynode": 0.13}, bins=126
     ),
     "boosting": TreeClassifier(150, BOOSTING),
+    **LEARNERS,
 }
-LEARNERS: dict[str, Any] = {"boosting": CLASSIFIERS["boosting"]}
-SCOUT = TreeClassifier(40, BOOSTING | {"learning_rate": 0.15}, bins=30)
 DESCRIPTIONS = {
     "logistic": "logistic regression on standardised inputs",
     "forest": f"a random forest of {FOREST_TREES} trees on binned inputs",
     "boosting": "gradient boosting: 150 trees of 8 leaves",
+    "focused_boosting": "gradient boosting: 150 trees of 12 leaves, on the failures and the most telling normal rows",
+    "extra_trees": "100 trees with random splits, on the failures and the most telling normal rows",
+    "kernel": "a row's likeness to known failures and normal rows, in the 20 most telling features",
 }
 
 FEATURE_SETS = {
     "rows": [""],
     "differences": ["", "change_*", "surprise_*"],
     "changes": ["change_*", "departure", "scatter", "surprise_*"],
-    "history": ["?*"],
     "all": ["*"],
 }
-BLEND_SETS = ["rows", "history", "all"]
+BLEND_SETS = ["all"]
 
 
 def exact_forest() -> RandomForestClassifier:

@@ -91,8 +91,8 @@ def episodes(alarms: pd.DataFrame) -> pd.DataFrame:
 def lead_times(failure: Any, alarm: Any, lead: Any) -> pd.DataFrame:
     """A row per failure: whether it was `warned` of, and its `lead`, which is NaN if not and negative if late.
 
-    The lead counts from the first row of the alarm that reaches the failure's rows or its onset, however long before the
-    horizon that was, but not from before the previous failure. The argument `lead` is `failure_rows`'s, in its unit.
+    The lead counts from the first row of the alarm that reaches the failure's rows or its onset, however long before
+    the horizon that was, but not from before the previous failure. The argument `lead` is that of `failure_rows`.
     Give the rows without a label too, since with a horizon the onset is one.
     """
     failure, lead, on = np.array(failure), np.asarray(lead, dtype=float), np.asarray(alarm, dtype=bool)
