@@ -12,18 +12,21 @@ from sensaug.features.memory import Memory
 from sensaug.features.window import Window
 from sensaug.messages import InputError
 from sensaug.models import layers, sparse_network
+from sensaug.models.corrected import Corrected
 from sensaug.models.regressors import DESCRIPTIONS, LEARNERS, REGRESSORS, SCOUT
 from sensaug.models.trees import BINNING_ROWS, FOREST, TreeClassifier
 
 READINGS = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["a", "b"])
 X = Window([1, 0]).transform(READINGS)
 Y = np.column_stack([100 + 10 * READINGS["a"], READINGS["b"].abs()])
-MODELS = REGRESSORS | {"blend_boosting": LEARNERS["boosting"], "scout": SCOUT}
+MODELS = REGRESSORS | LEARNERS | {"scout": SCOUT}
 SPARSE = ["ridge", "network_sparse"]
 
 
 def short(name, **settings):
     model = clone(MODELS[name]).set_params(random_state=0)
+    if name == "network_and_trees":
+        return model.set_params(smooth=short("network_sparse", **settings))
     return model.set_params(**{"steps": 200} | settings) if "steps" in model.get_params() else model
 
 
@@ -77,6 +80,18 @@ def test_sparse_learners_extrapolate_but_not_without_end(name):
     x = np.random.default_rng(0).uniform(0, 1, (500, 1))
     beyond, absurd = short(name, steps=600).fit(x, x[:, 0]).predict([[1.4], [1e9]])
     assert beyond == pytest.approx(1.4, abs=0.15) and absurd < 2.5
+
+
+def test_trees_add_what_the_smooth_model_misses_and_keep_its_reach():
+    load = np.random.default_rng(0).uniform(0, 1, 3000) * np.repeat([1, 1.4], [2000, 1000])
+    table = Memory([1, 0]).transform(pd.DataFrame({"load": load}))
+    y = 10 * table["load"] + 2 * ((table["load"] - table["load@-1"]).abs() < 0.1)
+    smooth, trees = short("ridge"), LEARNERS["network_and_trees"].trees
+    errors = [
+        ((clone(model).fit(table[:2000], y[:2000]).predict(table[2000:]) - y[2000:]) ** 2).mean()
+        for model in (Corrected(smooth, trees, random_state=0), smooth, trees)
+    ]
+    assert errors[0] < 0.3 * min(errors[1:])
 
 
 def test_ridge_finds_the_channel_that_matters_in_a_wide_table():

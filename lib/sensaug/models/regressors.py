@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sensaug.models.corrected import Corrected
 from sensaug.models.networks import Network
 from sensaug.models.ridge import SparseRidge
 from sensaug.models.sparse_network import SparseNetwork
@@ -31,13 +32,10 @@ DESCRIPTIONS = {
     "network_sparse": "2 hidden layers of 32 units, with a penalty on each channel that it uses",
 }
 
-# Random split points make the trees' steps smoother, and cost less to find.
-SMOOTH_TREES = {"extra_trees": True, "num_leaves": 16, "min_data_in_leaf": 5, "feature_fraction": 0.5}
-LEARNERS: dict[str, Any] = {
-    "boosting": TreeRegressor(80, SMOOTH_TREES | {"learning_rate": 0.15}, bins=63),
-    "ridge": SparseRidge(),
-    "network_sparse": SparseNetwork(),
-}
+CORRECTION = TreeRegressor(
+    40, {"num_leaves": 16, "learning_rate": 0.15, "feature_fraction": 0.3, "min_data_in_leaf": 10}, bins=63
+)
+LEARNERS: dict[str, Any] = {"network_and_trees": Corrected(SparseNetwork(), CORRECTION), "ridge": SparseRidge()}
 FEATURE_SETS = {"window": ["", "[-+]*"], "memory": ["*"]}
 SCOUT = TreeRegressor(25, {"num_leaves": 16, "learning_rate": 0.25, "feature_fraction": 0.3}, bins=63)
 
