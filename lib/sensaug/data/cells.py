@@ -87,7 +87,7 @@ def holds_text(cells: pd.Series) -> bool:
         parts = text[words].str.extract(WITH_UNIT)
         measured = fits(text[words], r".*[ .,%°].*").all()
         return not (words.sum() > 20 or (parts["unit"].nunique() == 1 and (measured or words.sum() > 5)))
-    return bool(rows[words].sum() > rows[is_number].sum() and is_number.sum() <= 2 * words.sum())
+    return bool(rows[words].sum() >= max(rows[is_number].sum(), 1) and is_number.sum() <= 2 * words.sum())
 
 
 def as_numbers(cells: pd.Series, decimal: str | None, source: str, notes: Notes) -> np.ndarray:
