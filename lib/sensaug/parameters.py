@@ -166,7 +166,12 @@ class MillingParameters(SeededParameters, NetworkParameters):
     repeats: int = Field(default=3, ge=1, le=100, description="Seeds per model. The paper has 10.")
     steps: int | None = Field(default=1000, ge=10, le=1_000_000, description="Training steps of every network.")
     forest: Literal["fast", "exact"] = Field(default="fast", description="LightGBM's forest, or scikit-learn's.")
-    tune: bool = Field(default=True, description="Also run our own study, beside the paper's experiment.")
+    folds: int = Field(
+        default=3, ge=2, le=20, description="Validation rounds for the paper's weights on the unseen part."
+    )
+    tune: bool = Field(
+        default=True, description="Our own study uses all that sensaug has. With false, only the paper's means."
+    )
     every: int = Field(default=1, ge=1, le=100, description="Resample to every n-th step, for a quick trial.")
 
 
@@ -198,7 +203,7 @@ class AcrossParameters(SeededParameters):
     title: str | None = Field(default=None, description="The heading of the report.")
     tasks: Names = Field(
         default=[],
-        description="Folders that hold a task.yaml at any depth, or parameter files. By default, simulated mills.",
+        description="Folders that hold a task.yaml at any depth, or parameter files. By default, simulated ones.",
     )
 
 
