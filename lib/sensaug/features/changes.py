@@ -12,7 +12,8 @@ from sensaug.features.names import sensor_of
 from sensaug.features.window import Features
 
 LOOKBACK = 8
-ACTIVITY_STEPS, SHORT_STEPS, LONG_STEPS = 2.5, 16, 64
+ACTIVITY_STEPS = 2.5
+DRIFT_STEPS = (16, 64)
 ORDER_PAIRS = 5_000
 # In standard errors. Unrelated rows pass it in about one of 150,000 columns.
 ORDER_EVIDENCE = 4.5
@@ -21,10 +22,10 @@ ORDER_EVIDENCE = 4.5
 class Changes(Features):
     """The readings and their recent history. No feature looks forward, or back beyond the start of its run.
 
-    Per channel: `change_1` and `change_2` over as many steps, and the `previous_change`; the `departure` from the mean
-    of the 8 readings before, and their `scatter`; `activity`, the mean size of the last few steps; `drift16` and
-    `drift64`, the departure from a backward mean over as many steps; and `unrest`, the usual size of the last of these.
-    Over all channels: `surprise_mean`, `_85`, `_95` and `_100`, the mean and quantiles of how unusual departures are.
+    Per channel: `change_1` and `change_2` over as many steps; the `departure` from the mean of the 8 readings before,
+    and their `scatter`; `activity`, the mean size of the last few steps; and `drift16` and `drift64`, the departure
+    from a backward mean over as many steps. Over all channels: `surprise_mean`, `_85`, `_95` and `_100`, the mean and
+    quantiles of how unusual the departures are.
 
     Levels of a category, and the columns named in `without_history`, keep only their reading. So do all columns if
     `history` is False. If it is None, `fit` decides by whether consecutive rows are related, and sets `history_`.
@@ -52,7 +53,7 @@ class Changes(Features):
         moving = [sensor_of(name) == name and name not in self.without_history for name in names]
         if not any(self.reach) or not any(moving):
             return
-        kinds = _recent(values[moving], table) | _lasting(values[moving], table)
+        kinds = _recent(values[moving], table) | _drifts(values[moving], table)
         for kind, block in kinds.items():
             yield [f"{channel}@{kind}" for channel in np.array(names)[moving]], block
         yield _surprise(kinds["departure"], kinds["scatter"])
@@ -77,18 +78,16 @@ def _recent(values: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
     return {
         "change_1": changes[-1],
         "change_2": changes[-2],
-        "previous_change": changes[-2] - changes[-1],
         "departure": changes.mean(axis=0),
         "scatter": changes.std(axis=0),
         "activity": long_mean(np.abs(changes[-1]), table, ACTIVITY_STEPS),
     }
 
 
-def _lasting(values: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
+def _drifts(values: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
     # Without its offset, a large reading keeps its small changes in float32.
     moved = values - values.take(run_bounds(table)[0], axis=1)
-    drifts = {f"drift{steps}": moved - long_mean(moved, table, steps) for steps in (SHORT_STEPS, LONG_STEPS)}
-    return drifts | {"unrest": long_mean(np.abs(drifts[f"drift{LONG_STEPS}"]), table, LONG_STEPS)}
+    return {f"drift{steps}": moved - long_mean(moved, table, steps) for steps in DRIFT_STEPS}
 
 
 def _surprise(departure: np.ndarray, scatter: np.ndarray) -> tuple[list[str], np.ndarray]:
