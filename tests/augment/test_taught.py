@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.linear_model import LinearRegression, Ridge
 
 from sensaug.augment import taught
 from sensaug.augment.taught import Taught
@@ -25,16 +24,23 @@ def test_rows_follow_the_teacher_and_loosen_a_chance_correlation():
 
 
 def test_a_sensors_features_stay_together():
-    X_new, _ = Taught(LinearRegression(), strength=1, random_state=0).draw(X, Y, 500)
+    X_new, _ = Taught(LinearRegression(), strength=1, spread=0, random_state=0).draw(X, Y, 500)
     real_steps = np.sort(X["speed"] - X["speed@-1"])
     assert np.abs((X_new["speed"] - X_new["speed@-1"]).to_numpy()[:, None] - real_steps).min(axis=1).max() < 1e-5
     assert set(X_new["tool=a"]) == {0, 1} and (X_new["tool=a"] + X_new["tool=b"] == 1).all()
 
 
+def test_ranges_widen_but_levels_and_signs_stay():
+    table = X.assign(load=np.abs(SPEED), valve=1.0 * (SPEED > 1))
+    X_new, _ = Taught(LinearRegression(), random_state=0).draw(table, Y, 2000)
+    assert X_new["load"].min() >= 0 and X_new["load"].max() > 1.3 * table["load"].max()
+    assert all(set(X_new[name]) == {0, 1} for name in ("valve", "tool=a", "tool=a@-1"))
+
+
 def test_a_student_that_cannot_tell_twins_apart_learns_to():
     apart = X.assign(twin=X["twin"].to_numpy()[::-1])
     plain, helped = (
-        DecisionTreeRegressor(max_features=0.5, random_state=0).fit(*rows).score(apart, Y)
+        Ridge(10).fit(*rows).score(apart, Y)
         for rows in [(X, Y), Taught(LinearRegression(), ratio=10, random_state=0).fit_resample(X, Y)]
     )
     assert 1 - helped < 0.3 * (1 - plain)
