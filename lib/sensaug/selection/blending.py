@@ -29,7 +29,7 @@ def on_features(
     distinct: dict[frozenset[str], str] = {}
     for name, patterns in feature_sets.items():
         distinct.setdefault(frozenset(kind for kind in kinds if any(fnmatchcase(kind, one) for one in patterns)), name)
-    sets = {name: feature_sets[name] for found, name in distinct.items() if found} or {"rows": [""]}
+    sets = {name: feature_sets[name] for found, name in distinct.items() if found and len(kinds) > 1} or {"rows": [""]}
     candidates = {}
     for model, estimator in models.items():
         # A recurrent network reads its columns as consecutive steps.
