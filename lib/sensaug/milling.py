@@ -40,7 +40,7 @@ Arms = Mapping[tuple[str, str, str], Mapping[str, float]]
 def recordings(part: str, machine: str, settings: MillingParameters) -> dict[str, Any]:
     """What `read_recordings` takes for the "known" or the "unseen" part. Both train on the same cut."""
     cut = f"dataset:kit-milling/{machine.upper()}_St_"
-    held_out = {
+    held_out: dict[str, dict[str, Any]] = {
         "known": {"validation": f"{cut}Tr_Mat_{VALIDATION_REPEAT[machine]}", "test": f"{cut}Tr_Mat_2"},
         "unseen": {"test": [f"{cut}Val_Mat_2", f"{cut}Val_Mat_3"]},
     }
@@ -50,7 +50,7 @@ def recordings(part: str, machine: str, settings: MillingParameters) -> dict[str
 
 
 def study_parameters(part: str, machine: str, settings: MillingParameters) -> dict[str, Any]:
-    """What `regression_study` takes on the same split. Without `tune`, it is held to the paper's means."""
+    """What `regression_study` takes on the same split. Without `tune`, it has only the paper's inputs and models."""
     given = recordings(part, machine, settings) | settings.model_dump(
         include={"seed", "device", "workers", "scheduler"}
     )
@@ -78,7 +78,7 @@ class Experiment:
 
     def singles(self, methods: Sequence[str] = tuple(PAPER_METHODS), models: Sequence[str] | None = None) -> Arms:
         """The original data, and each method on its own."""
-        shares = {ORIGINAL: {}} | {method: {method: 1.0} for method in methods}
+        shares: dict[str, dict[str, float]] = {ORIGINAL: {}} | {method: {method: 1.0} for method in methods}
         models = list(self.models) if models is None else models
         return {(model, target, arm): shares[arm] for model in models for target in self.y for arm in shares}
 
@@ -87,7 +87,8 @@ class Experiment:
         groups: dict[tuple[str, ...], list[tuple[str, str, str]]] = {}
         for key, shares in arms.items():
             groups.setdefault((key[1],) if len(shares) > 1 else tuple(self.y), []).append(key)
-        rows, found = np.flatnonzero(has_role(self.X, role)), {}
+        rows = np.flatnonzero(has_role(self.X, role))
+        found: dict[tuple[str, str, str], np.ndarray] = {}
         for targets, keys in groups.items():
             training = Validation(WINDOW, self.X[self.train], self.y.loc[self.train, list(targets)])
             fit_of = {key: (key[0], str(arms[key])) for key in keys}
@@ -161,4 +162,5 @@ def _models(settings: MillingParameters) -> dict[str, Any]:
 
 
 def _recipe(shares: Mapping[str, float]) -> Mixture | None:
-    return Mixture({name: METHODS[name]() for name in shares}, shares, features=WINDOW) if shares else None
+    methods: dict[str, Any] = METHODS
+    return Mixture({name: methods[name]() for name in shares}, shares, features=WINDOW) if shares else None

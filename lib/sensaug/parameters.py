@@ -170,7 +170,7 @@ class MillingParameters(SeededParameters, NetworkParameters):
         default=3, ge=2, le=20, description="Validation rounds for the paper's weights on the unseen part."
     )
     tune: bool = Field(
-        default=True, description="Our own study uses all that sensaug has. With false, only the paper's means."
+        default=True, description="Our own study uses all that sensaug has. With false, only what the paper has."
     )
     every: int = Field(default=1, ge=1, le=100, description="Resample to every n-th step, for a quick trial.")
 
