@@ -40,6 +40,7 @@ def test_the_threshold_gives_the_best_f1():
 
 def test_persistence_is_chosen_for_lasting_failures_only():
     assert Alarm().fit(*stream(1, signal=3)).persistence_ == 1
+    assert Alarm().fit(*stream(1, signal=0)).persistence_ == 1
     assert Alarm().fit(*stream(30, signal=12)).persistence_ == 1
     alarm = Alarm().fit(*stream(30))
     assert alarm.persistence_ > 1

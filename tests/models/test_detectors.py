@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from sklearn.base import BaseEstimator, clone
@@ -67,3 +68,11 @@ def test_the_kernel_sees_two_sensors_part_ways():
     X, y = np.column_stack([common, 1000 * (common + 0.2 * apart)]), (np.abs(apart) > 2) * 1
     model = KernelClassifier().fit(X[:1000], y[:1000])
     assert average_precision_score(y[1000:], model.predict_proba(X[1000:])[:, 1]) > 0.8
+
+
+def test_readings_only_leaves_out_history_unless_there_is_nothing_else():
+    X, y = rare(200, columns=3)
+    table, model = pd.DataFrame(X, columns=["a@drift16", "@surprise_85", "a"]), clone(LEARNERS["boosting_on_readings"])
+    assert model.fit(table, y).columns_.tolist() == [2]
+    assert average_precision_score(y, model.predict_proba(table)[:, 1]) > 0.5
+    assert model.fit(table.iloc[:, :2], y).columns_.tolist() == [0, 1]

@@ -41,7 +41,9 @@ class Alarm(BaseEstimator):
             )
         self.slope_, self.intercept_ = _platt(_log_odds(scores), failure >= 0)
         best = -np.inf
-        for persistence in PERSISTENCES:
+        # A longer median would erase the usual failure, and could only score by an alarm that is nearly always on.
+        longest = 2 * np.median(np.unique(failure[failure >= 0], return_counts=True)[1]) - 1
+        for persistence in (rows for rows in PERSISTENCES if rows <= longest):
             chance = self._chance(scores, persistence)
             threshold = self._threshold(failure, chance)
             if (merit := _merit(failure, chance >= threshold)) > best + CLEARLY_BETTER:

@@ -39,6 +39,8 @@ LEARNERS: dict[str, Any] = {
     "focused_boosting": Focused(WideTrees(150, BOOSTING | DEEPER, bins=126), SCOUT),
     "extra_trees": Focused(WideTrees(100, FOREST | EXTRA_TREES, bins=62), SCOUT),
     "kernel": Focused(KernelClassifier(), SCOUT, columns=20),
+    # Where history is mostly noise, it drowns the readings for the others.
+    "boosting_on_readings": Focused(WideTrees(150, BOOSTING, bins=62), SCOUT, readings_only=True),
 }
 CLASSIFIERS: dict[str, Any] = {
     "logistic": make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=300)),
@@ -55,6 +57,7 @@ DESCRIPTIONS = {
     "focused_boosting": "gradient boosting: 150 trees of 12 leaves, on the failures and the most telling normal rows",
     "extra_trees": "100 trees with random splits, on the failures and the most telling normal rows",
     "kernel": "a row's likeness to known failures and normal rows, in the 20 most telling features",
+    "boosting_on_readings": "gradient boosting on the current readings alone: 150 trees of 8 leaves",
 }
 
 FEATURE_SETS = {

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sensaug.features.names import kind_of
 from sensaug.models.trees import TreeClassifier
 
 HARD_SHARE = 0.25
@@ -28,21 +29,33 @@ class Focused(ClassifierMixin, BaseEstimator):
 
     Most normal rows are plainly normal and teach nothing. A quarter of those kept are the ones that the cheap LightGBM
     model `scout` finds most like failures, and the rest are random. High chances thus stay true, and low ones come out
-    too high. The columns are those that the scout gains most from. Fitted: `estimator_`, `columns_`.
+    too high. The columns are those that the scout gains most from. `readings_only` leaves out the features made from
+    history, unless X has no others. Fitted: `estimator_`, and the positions of its `columns_`.
     """
 
     def __init__(
-        self, estimator: Any, scout: Any, rows: int = 4000, columns: int | None = None, random_state: int | None = None
+        self,
+        estimator: Any,
+        scout: Any,
+        rows: int = 4000,
+        columns: int | None = None,
+        readings_only: bool = False,
+        random_state: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.scout = scout
         self.rows = rows
         self.columns = columns
+        self.readings_only = readings_only
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32)
         self.classes_ = np.array([0, 1])
+        self.columns_ = np.arange(X.shape[1])
+        bare = [not kind_of(name) for name in getattr(self, "feature_names_in_", ())]
+        if self.readings_only and any(bare):
+            X, self.columns_ = X[:, bare], self.columns_[bare]
         rows = self._rows(X, y)
         weights = None
         if sample_weight is not None:
@@ -50,16 +63,16 @@ class Focused(ClassifierMixin, BaseEstimator):
             kept, weights = (y[rows] == 0).sum() / max((y == 0).sum(), 1), np.asarray(sample_weight, dtype=float)[rows]
             weights = np.where(y[rows] == 1, np.maximum(weights * kept, np.minimum(weights, 1)), weights)
         X, y = X[rows], y[rows]
-        self.columns_ = np.arange(X.shape[1])
         if self.columns and self.columns < X.shape[1]:
-            self.columns_ = np.argsort(-_gains(self._seeded(self.scout).fit(X, y)), kind="stable")[: self.columns]
-        self.estimator_ = self._seeded(self.estimator).fit(X[:, self.columns_], y, sample_weight=weights)
+            best = np.argsort(-_gains(self._seeded(self.scout).fit(X, y)), kind="stable")[: self.columns]
+            X, self.columns_ = X[:, best], self.columns_[best]
+        self.estimator_ = self._seeded(self.estimator).fit(X, y, sample_weight=weights)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float32, reset=False)
-        return self.estimator_.predict_proba(X[:, self.columns_] if self.columns else X)
+        return self.estimator_.predict_proba(X[:, self.columns_] if self.columns or self.readings_only else X)
 
     def predict(self, X: Any) -> np.ndarray:
         return self.predict_proba(X).argmax(axis=1)
