@@ -25,8 +25,8 @@ SPARSE = ["ridge", "network_sparse"]
 
 def short(name, **settings):
     model = clone(MODELS[name]).set_params(random_state=0)
-    if name == "network_and_trees":
-        return model.set_params(smooth=short("network_sparse", **settings))
+    if name in LEARNERS:
+        return model.set_params(smooth__steps=settings.get("steps", 200))
     return model.set_params(**{"steps": 200} | settings) if "steps" in model.get_params() else model
 
 

@@ -26,9 +26,7 @@ class Corrected(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         rows = some_rows(len(X), MOST_ROWS, self.random_state)
         table, y = pd.DataFrame(X).iloc[rows], np.asarray(y)[rows]
-        # Another seed than a plain network beside it gets, so that a blend averages two of them.
-        seed = int(np.random.default_rng(self.random_state).integers(2**31))
-        smooth, trees = (clone(model).set_params(random_state=seed) for model in (self.smooth, self.trees))
+        smooth, trees = (clone(model).set_params(random_state=self.random_state) for model in (self.smooth, self.trees))
         self.smooth_ = smooth.fit(table, y)
         self.trees_ = trees.fit(_with_departures(table), y - smooth.predict(table))
         return self

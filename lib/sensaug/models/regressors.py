@@ -35,7 +35,11 @@ DESCRIPTIONS = {
 CORRECTION = TreeRegressor(
     40, {"num_leaves": 16, "learning_rate": 0.15, "feature_fraction": 0.3, "min_data_in_leaf": 10}, bins=63
 )
-LEARNERS: dict[str, Any] = {"network_and_trees": Corrected(SparseNetwork(), CORRECTION), "ridge": SparseRidge()}
+# How many channels matter differs from task to task, so validation weighs a lenient penalty against a strict one.
+LEARNERS: dict[str, Any] = {
+    "network_and_trees": Corrected(SparseNetwork(), CORRECTION),
+    "sparser_network_and_trees": Corrected(SparseNetwork(penalty=0.008), CORRECTION),
+}
 FEATURE_SETS = {"window": ["", "[-+]*"], "memory": ["*"]}
 SCOUT = TreeRegressor(25, {"num_leaves": 16, "learning_rate": 0.25, "feature_fraction": 0.3}, bins=63)
 
