@@ -171,3 +171,9 @@ def test_results_of_files_keep_their_order_and_name_the_asset(line):
     result, given = as_given(table, table, files), pd.concat([fleet[40:], fleet[:40]])
     assert run_starts(table).tolist() == [0, 40]
     assert result.reset_index().to_numpy().tolist() == given[["time", "unit", "speed"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(("first", "then"), [("t (inlet)", "t (outlet)"), ("t", "t (outlet)"), ("t (inlet)", "t")])
+def test_parentheses_tell_sensors_apart(first, then, read_later, make_run):
+    with pytest.raises(InputError, match="lacks 't"):
+        read_later(make_run().rename(columns={"force": first}), make_run(1).rename(columns={"force": then}))

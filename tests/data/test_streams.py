@@ -398,3 +398,18 @@ def test_a_label_of_bad_quality_is_unknown(line):
     rows.loc[(rows["tag"] == "y") & (rows["time"] == line["time"][10]), "quality"] = "Bad"
     stream = load(rows, **LONG)
     assert (failures(stream), unknown(stream)) == ([25, 26], [10])
+
+
+def test_failure_types_come_from_the_log(line):
+    log = pd.DataFrame({"time": line["time"][[5, 9, 20, 30]], "cause": ["Seal", "planned", "bearing", None], "by": "A"})
+    stream = load(line.drop(columns="y"), events=[log[1:2], log.drop(9)], failure=["bearing", "seal"])
+    assert (failures(stream), stream["failure"].iloc[[5, 20]].tolist()) == ([5, 20], [2, 1])
+    assert about(stream).schema.failure_types == ["bearing", "seal"]
+    assert "no failures: 2 of 4 ('planned'" in said(stream)
+    for events, failure, message in [
+        (log, "jam", "No column holds 'jam'"),
+        (log, ["seal", "jam"], "`failure` is 'jam'"),
+        (log.assign(by="seal"), "seal", "'cause' and 'by' each hold"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            load(line.drop(columns="y"), events=events, failure=failure)

@@ -123,13 +123,15 @@ def as_numbers(cells: pd.Series, decimal: str | None, source: str, notes: Notes)
     return _parse(text.where(is_number), decimal, source)
 
 
-def name_and_unit(header: str) -> tuple[str, str]:
+def name_and_unit(header: str, *, in_parentheses: bool = False) -> tuple[str, str]:
+    """Parentheses count only on request, as they also tell sensors apart.
+
+    >>> name_and_unit("p [kPa]"), name_and_unit("p (inlet)")
+    (('p', 'kPa'), ('p (inlet)', ''))
     """
-    >>> name_and_unit("p [kPa]"), name_and_unit("p")
-    (('p', 'kPa'), ('p', ''))
-    """
-    parts = re.fullmatch(r"(.+?) ?[\[(]([^\[\]()]+)[\])]", header)
-    return (parts[1], parts[2].strip()) if parts else (header, "")
+    written = header.replace("(", "[").replace(")", "]") if in_parentheses else header
+    parts = re.fullmatch(r"(.+?) ?\[([^\[\]]+)\]", written)
+    return (header[: len(parts[1])], parts[2].strip()) if parts else (header, "")
 
 
 def _parse(text: pd.Series, decimal: str | None, source: str) -> np.ndarray:

@@ -104,7 +104,10 @@ def _flagged_by(flag: str, flags: list[str], columns: list[str], options: FileOp
         return [find_column(options.value, columns, source, "value")]
     readings = [name for name in columns if name not in flags]
     word = r"(?<![^\W_]){}(?![^\W_])|^{}(quality|status)$"
-    bare = {name: re.escape(re.sub(r"[\W_]value$", "", folded(name_and_unit(name)[0]))) for name in readings}
+    unitless = {name: folded(name_and_unit(name, in_parentheses=True)[0]) for name in readings}
+    bare = {name: re.escape(re.sub(r"[\W_]value$", "", unitless[name])) for name in readings}
+    if in_full := [name for name in readings if "(" in name and folded(name) in folded(flag)]:
+        return [max(in_full, key=len)]
     if within := [name for name in readings if re.search(word.format(bare[name], bare[name]), folded(flag))]:
         return [max(within, key=lambda name: len(bare[name]))]
     left = columns[max(columns.index(flag) - 1, 0)]

@@ -91,21 +91,26 @@ def from_events(keys: pd.DataFrame, options: StreamOptions, schema: Schema, note
         if options.max_gap
         else max(schema.longest_pause or 0, 2 * (schema.step_seconds or 0))
     )
+    logs = {
+        source.name: _read_log(source, assets, options, schema, notes)
+        for source in find_sources(options.events, "events")
+    }
+    types = _event_types({name: cells for name, (_, _, cells) in logs.items()}, options, schema, notes)
     label = pd.Series(0.0, keys.index)
-    for source in find_sources(options.events, "events"):
-        times, whose = _read_log(source, assets, options, schema, notes)
+    for name, (times, whose, _) in logs.items():
         if kind_of(times) != kind_of(keys["time"]):
             raise InputError(
-                f"{source.name} has {kind_of(times)}, but the stream has {kind_of(keys['time'])}. "
+                f"{name} has {kind_of(times)}, but the stream has {kind_of(keys['time'])}. "
                 "Write both alike, or set `timezone`."
             )
-        events = pd.DataFrame({"at": in_seconds(times - origin) + 1e-6, "asset": whose, "time": times}).sort_values(
-            "at"
-        )
+        at = in_seconds(times - origin) + 1e-6
+        events = pd.DataFrame({"at": at, "asset": whose, "time": times, "type": types[name]})
+        events = events[events["type"] > 0].sort_values("at")
         marked = pd.merge_asof(events, rows, on="at", by="asset", tolerance=reach + 2e-6)
-        label.iloc[marked["position"].dropna().astype(int)] = 1
+        first_types = marked.groupby("position")["type"].first()
+        label.iloc[first_types.index.astype(int)] = first_types.to_numpy(dtype=float)
         if len(outside := marked["time"][marked["position"].isna()]):
-            case = f"{len(outside):,} of {len(marked):,} in {source.name}, the first at {outside.iloc[0]}"
+            case = f"{len(outside):,} of {len(marked):,} in {name}, the first at {outside.iloc[0]}"
             remedy = "Check `timezone`, `max_gap` and the names of the assets."
             notes.add("Events with no reading just before them were left out", case, remedy)
     if not label.any():
@@ -131,10 +136,38 @@ def _key(value: object) -> str:
     return SYNONYMS.get(word, word)
 
 
+def _event_types(logs: dict[str, pd.DataFrame], options: StreamOptions, schema: Schema, notes: Notes) -> pd.Series:
+    """By log and row, k for the k-th type under `failure` and 0 for any other event. Without it, all are failures."""
+    log = pd.concat({name: cells.rename(columns=folded) for name, cells in logs.items()})
+    if not options.failure:
+        return pd.Series(1, log.index)
+    wanted = {_key(value): value for value in options.failure}
+    log = log.drop(columns=matching_any([options.asset or "asset"], log.columns))
+    causes = {name: as_levels(column).astype(object).map(_key, na_action="ignore") for name, column in log.items()}
+    held = {name: wanted.keys() & set(column) for name, column in causes.items()}
+    most = max(map(len, held.values()), default=0)
+    name, *others = [name for name in held if len(held[name]) == most] if most else [None]
+    if name is None or others:
+        which = f"The columns {listed(map(repr, [name, *others]))} each hold" if others else "No column holds"
+        remedy = "Keep one of them in the log" if others else "Correct it, or remove it if every event is a failure"
+        raise InputError(f"{listed(logs)}: {which} {listed(map(repr, options.failure))} from `failure`. {remedy}.")
+    if not schema.failure_types:
+        if absent := [value for key, value in wanted.items() if key not in held[name]]:
+            found = listed(map(repr, log[name].dropna().unique()))
+            raise InputError(f"{listed(logs)}: the column {name!r} holds {found}, but `failure` is {absent[0]!r}.")
+        schema.failure_types = list(wanted.values())
+    numbers = dict.fromkeys(wanted, 1) | {_key(value): k for k, value in enumerate(schema.failure_types, 1)}
+    types = causes[name].map({key: numbers[key] for key in wanted}).fillna(0)
+    if len(rest := as_levels(log[name][types == 0]).astype(object).fillna("")):
+        case = f"{len(rest):,} of {len(log):,} ({listed(map(repr, rest.unique()), 3)} in {name!r})"
+        notes.add("Logged events that are no failures", case, "If they are, list them under `failure`.")
+    return types
+
+
 def _read_log(
     source: Source, assets: pd.Index, options: StreamOptions, schema: Schema, notes: Notes
-) -> tuple[pd.Series, np.ndarray]:
-    """Each event's time, and its asset's place among the `assets`."""
+) -> tuple[pd.Series, np.ndarray, pd.DataFrame]:
+    """Each event's time, its asset's place among the `assets`, and the other cells."""
     # The log is another file, so it shares the stream's way of writing times but not its layout.
     shared = options.model_dump(include={"date_format", "time_unit", "timezone", "encoding", "asset"})
     reading = FileOptions(time=options.event_time or options.time, **shared)
@@ -145,7 +178,7 @@ def _read_log(
             raise InputError(f"{source.name} has no time column. Set `time` to it.")
         reading.date_format = reading.date_format or proven_date_order([written]) or schema.date_order
         whose = _assets_in_log(cells, assets, options, source.name, notes)
-        return parse_times(written, pd.Series(whose, written.index), reading, source.name, notes), whose
+        return parse_times(written, pd.Series(whose, written.index), reading, source.name, notes), whose, cells
     except InputError as error:
         raise InputError(str(error).replace("`time`", "`event_time`")) from error
 

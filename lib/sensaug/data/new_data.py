@@ -25,6 +25,8 @@ def read_new(source: Any, schema: Schema, *, labelled: bool = False, **changes: 
     if schema.labelling or schema.failure_types:
         relabelled = any(changes.get(name) is not None for name in ("label", "events", "run_to_failure"))
         labelling = schema.labelling | ({"label": None, "run_to_failure": False} if relabelled else {})
+        if changes.get("events") is not None and schema.labelling.get("label") and len(schema.failure_types) < 2:
+            labelling["failure"] = None  # a label's code for failure is no cause in a log
         options = checked(StreamOptions, settings | labelling | changes | {"data": source})
         given = options.data
         schema = schema.model_copy(update={"targets": schema.targets or [options.label or "failure"]})

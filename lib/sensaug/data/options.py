@@ -212,7 +212,7 @@ class StreamOptions(FileOptions):
         default=None, description="A stream to score on, given like `data` or as values of `asset` or `recording`."
     )
     failure: Names | None = Field(
-        default=None, description="The label values that mean failure. By default, the rarer of two."
+        default=None, description="The values of the label or log that mean failure. By default, the rarer of two."
     )
     run_to_failure: bool = Field(default=False, description="Each asset's last row is its failure; needs no `label`.")
     group: str | None = Field(default=None, description="A column of operating modes, such as the product grade.")

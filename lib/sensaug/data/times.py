@@ -52,7 +52,7 @@ def time_column(cells: pd.DataFrame, options: FileOptions, source: str) -> str |
     if options.time is not None:
         return find_column(options.time, cells.columns, source, "time")
     free = cells.columns.difference(matching_any(options.exclude, cells.columns), sort=False)
-    with_unit = [name for name in free if matching_any(TIME_NAMES, name_and_unit(name)[:1])]
+    with_unit = [name for name in free if matching_any(TIME_NAMES, name_and_unit(name, in_parentheses=True)[:1])]
     by_type = [name for name in free if cells[name].dtype.kind == "M"]
     return next(iter(matching_any(TIME_NAMES, free) + with_unit + by_type), None)
 
@@ -130,7 +130,7 @@ def _from_numbers(cells: pd.Series, options: FileOptions, source: str, notes: No
     # Times that no clock gives: far from the rest and out of order, or absurdly far.
     low, middle, high = times.quantile([0.05, 0.5, 0.95], interpolation="nearest")
     times = times.mask((times - middle).abs() / (high - low or np.inf) > (10 if (times.diff() < 0).any() else 1e6))
-    unit = options.time_unit or notes.units[source].get(name) or name_and_unit(name)[1]
+    unit = options.time_unit or notes.units[source].get(name) or name_and_unit(name, in_parentheses=True)[1]
     if unit not in SECONDS_PER and times.min() > 1e11:
         raise InputError(
             f"{source}: {name!r} is {times.min():.0f}, too large for seconds. Set `time_unit`, such as ms."
