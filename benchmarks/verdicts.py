@@ -1,6 +1,6 @@
 """How often each study says "helps" on simulated data where the right answer is known.
 
-python benchmarks/verdicts.py [SEEDS] [--no-tune]
+python benchmarks/verdicts.py [SEEDS] [SIMULATION ...]
 """
 
 import sys
@@ -15,6 +15,7 @@ from sensaug import failure_study, regression_study
 from sensaug.data.simulated import wandering
 
 FIRST_SEED = 100  # the simulations were designed on seeds below this
+RIDGE_TEACHES = {"learners": "ridge"}  # a small blend keeps these runs short
 
 
 def frame(values):
@@ -26,14 +27,31 @@ def unrelated_target(rng):
     inputs = wandering(800, 4, rng)
     target = inputs[:, 0] + inputs[:, 1] ** 2
     target = np.roll(target, 370) if rng.random() < 0.5 else rng.permutation(target)
-    return regression_study, {"train": frame(inputs).assign(y=target), "targets": "y", "models": "forest_complex"}
+    return regression_study, {
+        "train": frame(inputs).assign(y=target),
+        "targets": "y",
+        "models": "forest_complex",
+        **RIDGE_TEACHES,
+    }
 
 
 def right_model(rng):
     """A linear law and a linear model: there is something to learn, but nothing for synthetic data to add."""
     inputs = wandering(1500, 4, rng)
     table = frame(inputs).assign(y=inputs.sum(axis=1) + wandering(1500, 1, rng, 0.9)[:, 0])
-    return regression_study, {"train": table, "targets": "y", "models": "sklearn.linear_model.LinearRegression"}
+    return regression_study, {
+        "train": table,
+        "targets": "y",
+        "models": "sklearn.linear_model.LinearRegression",
+        "features": "window",
+        **RIDGE_TEACHES,
+    }
+
+
+def right_blend(rng):
+    """The same law, and the default blend, whose ridge has nothing left to learn."""
+    study, parameters = right_model(rng)
+    return study, {name: parameters[name] for name in ("train", "targets")}
 
 
 def growing_loads(rng):
@@ -44,7 +62,13 @@ def growing_loads(rng):
         return frame(inputs).assign(y=inputs.sum(axis=1) + rng.normal(0, 0.3, rows))
 
     train = {f"load {load}": part(load, 300) for load in (1, 2, 4)}
-    return regression_study, {"train": train, "test": part(8, 3000), "targets": "y", "models": "boosting"}
+    return regression_study, {
+        "train": train,
+        "test": part(8, 3000),
+        "targets": "y",
+        "models": "boosting",
+        **RIDGE_TEACHES,
+    }
 
 
 def unrelated_labels(rng):
@@ -53,14 +77,25 @@ def unrelated_labels(rng):
     score = inputs[:, 0] + rng.normal(0, 1.5, 4000)
     failed = score > np.quantile(score, 0.97)
     failed = np.roll(failed, 1777) if rng.random() < 0.5 else rng.permutation(failed)
-    return failure_study, {"data": frame(inputs).assign(y=failed), "label": "y", "models": ["logistic", "forest"]}
+    return failure_study, {
+        "data": frame(inputs).assign(y=failed),
+        "label": "y",
+        "models": ["logistic", "forest"],
+        "learners": [],
+    }
 
 
 def right_detector(rng):
     """A logistic law and a logistic model."""
     inputs = wandering(4000, 5, rng)
     failed = inputs[:, :3].sum(axis=1) + rng.logistic(size=4000) > 4.6
-    return failure_study, {"data": frame(inputs).assign(y=failed), "label": "y", "models": "logistic"}
+    return failure_study, {"data": frame(inputs).assign(y=failed), "label": "y", "models": "logistic", "learners": []}
+
+
+def right_detectors(rng):
+    """The same law, and the default blend."""
+    study, parameters = right_detector(rng)
+    return study, {name: parameters[name] for name in ("data", "label")}
 
 
 def failures_on_lines(rng):
@@ -69,11 +104,17 @@ def failures_on_lines(rng):
     rows = 20 * rng.choice(np.arange(1, 1200), 450, replace=False)
     along = rng.uniform(-1, 1, 450)
     inputs[rows], failed[rows] = np.column_stack([along, 0.5 * along + rng.choice([-0.5, 0.5], 450)]), True
-    settings = {"models": "sklearn.tree.DecisionTreeClassifier", "features": "rows", "blocks": 3, "ratio": 20}
+    settings = {
+        "models": "sklearn.tree.DecisionTreeClassifier",
+        "features": "rows",
+        "blocks": 3,
+        "ratio": 20,
+        "learners": [],
+    }
     return failure_study, {"data": frame(inputs).assign(y=failed), "label": "y", **settings}
 
 
-NOTHING_TO_GAIN = [unrelated_target, right_model, unrelated_labels, right_detector]
+NOTHING_TO_GAIN = [unrelated_target, right_model, right_blend, unrelated_labels, right_detector, right_detectors]
 PLANTED_GAIN = [growing_loads, failures_on_lines]
 
 
@@ -82,9 +123,9 @@ def verdict(simulation, seed, **changes):
     return study(**parameters | {"seed": seed, "workers": 1} | changes).verdict.word
 
 
-def main(seeds, tune):
-    for simulation in NOTHING_TO_GAIN + PLANTED_GAIN:
-        jobs = (joblib.delayed(verdict)(simulation, FIRST_SEED + seed, tune=tune) for seed in range(seeds))
+def main(seeds, names):
+    for simulation in [one for one in NOTHING_TO_GAIN + PLANTED_GAIN if one.__name__ in names or not names]:
+        jobs = (joblib.delayed(verdict)(simulation, FIRST_SEED + seed) for seed in range(seeds))
         words = Counter(joblib.Parallel(-1)(jobs))
         low, high = binomtest(words["helps"], seeds).proportion_ci()
         truth = "planted gain" if simulation in PLANTED_GAIN else "nothing to gain"
@@ -93,4 +134,7 @@ def main(seeds, tune):
 
 
 if __name__ == "__main__":
-    main(next((int(word) for word in sys.argv[1:] if word.isdigit()), 40), "--no-tune" not in sys.argv)
+    main(
+        next((int(word) for word in sys.argv[1:] if word.isdigit()), 40),
+        [word for word in sys.argv[1:] if not word.isdigit()],
+    )

@@ -2,7 +2,10 @@ import ast
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "lib/sensaug"
-LAYERS = {"messages": 0, "data": 1, "scoring": 1, "augment": 2, "models": 2, "study": 3, "report": 4, "cli": 5}
+# From the bottom up. A part imports only from the layers before its own.
+ORDER = "messages; cache; data; features scoring parameters; augment models; selection; saved lookup prepare; summary"
+ORDER += "; studies milling; report; tasks cli"
+LAYERS = {name: level for level, names in enumerate(ORDER.split(";")) for name in names.split()}
 
 
 def test_imports_run_one_way():
@@ -10,8 +13,8 @@ def test_imports_run_one_way():
     for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("sensaug."):
-                other = node.module.split(".")[1]
-                if other != own and LAYERS[other] >= LAYERS[own]:
-                    wrong.append(f"{path.name} imports {node.module}")
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("sensaug"):
+                for other in node.module.split(".")[1:2] or [name.name for name in node.names if name.name in LAYERS]:
+                    if other != own and LAYERS[other] >= LAYERS[own]:
+                        wrong.append(f"{path.name} imports {other}")
     assert wrong == []

@@ -13,11 +13,12 @@ from sensaug.augment.mixture import Mixture
 from sensaug.augment.weights import mixture_weights
 from sensaug.data.groups import has_role
 from sensaug.data.kit_milling import AXES, STEP_SECONDS
+from sensaug.data.options import checked
 from sensaug.features.window import Window
 from sensaug.models.augmented import Augmented
 from sensaug.models.blend import Blend
 from sensaug.models.subsets import OnFeatures
-from sensaug.parameters import MillingParameters, NetworkParameters, RegressionParameters, checked
+from sensaug.parameters import MillingParameters, NetworkParameters, RegressionParameters
 from sensaug.scoring.metrics import METRICS
 from sensaug.selection.arms import score_arms
 from sensaug.selection.budget import with_enough_steps

@@ -1,14 +1,12 @@
 """Every parameter of the studies, declared once. Notebooks, command, functions and reference all use this."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sensaug.data.options import Duration, Names, OneOrMore, RecordingOptions, StreamOptions
-from sensaug.messages import InputError, unknown_name
+from sensaug.messages import InputError
 
-P = TypeVar("P", bound=BaseModel)
 Span = Annotated[int, Field(ge=1)] | Duration | None
 
 
@@ -205,20 +203,3 @@ class AcrossParameters(SeededParameters):
         default=[],
         description="Folders that hold a task.yaml at any depth, or parameter files. By default, simulated ones.",
     )
-
-
-def checked(declaration: type[P], values: Mapping[str, Any]) -> P:
-    """The parameters, or one short message about what is wrong with them."""
-    for name in values:
-        if name not in declaration.model_fields:
-            raise unknown_name("parameter", str(name), declaration.model_fields)
-    try:
-        return declaration(**values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        same_field = [problem for problem in error.errors() if problem["loc"][:1] == first["loc"][:1]]
-        said = ", or ".join(dict.fromkeys(problem["msg"].removeprefix("Value error, ") for problem in same_field))
-        if first["loc"]:
-            given = "" if first["type"] == "value_error" else f", not {first['input']!r:.60}"
-            said = f"`{first['loc'][0]}`: {said.replace('Input should', 'should')}{given}"
-        raise InputError(said if said.endswith((".", "?")) else f"{said}.") from None

@@ -11,6 +11,7 @@ from sensaug import lookup
 from sensaug.data.about import about
 from sensaug.data.checks import check_data
 from sensaug.data.failures import failure_rows, horizon_rows
+from sensaug.data.options import checked
 from sensaug.data.recordings import read_recordings
 from sensaug.data.streams import read_stream
 from sensaug.features.align import Align
@@ -19,7 +20,17 @@ from sensaug.features.encode import Encode
 from sensaug.features.feedback import Feedback
 from sensaug.features.memory import Memory
 from sensaug.models.alarms import Alarm
-from sensaug.parameters import FailureParameters, RegressionParameters, checked
+from sensaug.parameters import FailureParameters, RegressionParameters
+from sensaug.prepare import (
+    HISTORY_GAP,
+    check_fit_count,
+    feedback_delay,
+    gap_of,
+    reading,
+    to_choose_on,
+    with_example,
+    with_findings,
+)
 from sensaug.saved.delivery import final_model
 from sensaug.saved.model import fed_back, model_inputs
 from sensaug.selection import search
@@ -34,7 +45,6 @@ from sensaug.selection.splits import HoldOut, validation_for
 from sensaug.selection.testing import predict_test
 from sensaug.selection.validation import Validation
 from sensaug.summary import Study
-from sensaug.task import HISTORY_GAP, check_fit_count, feedback_delay, gap_of, reading, to_choose_on, with_example, with_findings
 
 
 def regression_study(**parameters: Any) -> Study:

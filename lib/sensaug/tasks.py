@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from sensaug.data.options import checked
 from sensaug.messages import InputError
-from sensaug.parameters import FailureParameters, RegressionParameters, checked
+from sensaug.parameters import FailureParameters, RegressionParameters
 from sensaug.report.parameter_files import read_parameters
 from sensaug.report.parameter_sets import shipped
 

@@ -15,8 +15,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import sensaug
 from sensaug.cli import main
+from sensaug.data.options import checked
 from sensaug.messages import DataWarning, InputError
-from sensaug.parameters import FailureParameters, RegressionParameters, checked
+from sensaug.parameters import FailureParameters, RegressionParameters
 from sensaug.report.folders import RUN_FILES, folder_for, replacing, unfinished, write_summary
 from sensaug.report.overviews import write_index
 from sensaug.report.parameter_files import read_parameters

@@ -19,7 +19,9 @@ TABLE = pd.DataFrame(X, columns=["a", "b"]).assign(y=np.sin(X[:, 0]) + np.cos(2 
 
 
 def study(model):
-    return regression_study(train=TABLE, targets="y", models=model, learners=[], methods=[], window=0, repeats=1, workers=1)
+    return regression_study(
+        train=TABLE, targets="y", models=model, learners=[], methods=[], window=0, repeats=1, workers=1
+    )
 
 
 @pytest.fixture

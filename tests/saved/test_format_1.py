@@ -26,7 +26,9 @@ def test_a_model_predicts_what_it_did_also_after_saving_it_anew(run, tmp_path):
     late = json.loads((run / "models/model.json").read_text()).get("window", [0, 0])[1]
     save_model(load_model(run), tmp_path)
     for model in (load_model(run), load_model(tmp_path)):
-        found = pd.concat([model.predict(new_data(run)), model.predict(new_data(run), plain=True).add_prefix("plain_")], axis=1)
+        found = pd.concat(
+            [model.predict(new_data(run)), model.predict(new_data(run), plain=True).add_prefix("plain_")], axis=1
+        )
         assert list(found) == list(expected) and found.index.astype(str).equals(expected.index.astype(str))
         kept = len(found) - late
         np.testing.assert_allclose(found[:kept].astype(float), expected[:kept].astype(float), rtol=1e-4, atol=1e-5)

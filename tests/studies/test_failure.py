@@ -113,7 +113,9 @@ def test_failures_in_one_block_only_are_refused_with_the_reason():
 def test_label_spellings_give_one_result():
     data = line()
     spellings = [(0, 1), (False, True), ("OK", "NOK")]
-    results = [study(data.assign(failure=np.where(data["failure"], failed, normal))).results for normal, failed in spellings]
+    results = [
+        study(data.assign(failure=np.where(data["failure"], failed, normal))).results for normal, failed in spellings
+    ]
     assert all(one.equals(results[0]) for one in results)
 
 
@@ -199,13 +201,17 @@ def test_run_to_failure_histories_need_no_label_and_leads_are_not_capped():
         pd.DataFrame({"engine": number, "wear": 5.0 * (left > -rng.integers(10, 20)) + rng.normal(size=len(left))})
         for number, left in enumerate(lives)
     )
-    found = failure_study(**QUICK | {"features": "rows"}, data=data, asset="engine", run_to_failure=True, horizon=12, workers=1)
+    found = failure_study(
+        **QUICK | {"features": "rows"}, data=data, asset="engine", run_to_failure=True, horizon=12, workers=1
+    )
     leads, unit = detection.warning_leads(found, alarms_of(found))
     assert (len(leads), unit) == (6, "rows") and leads["lead"].max() > 12
 
 
 def test_history_drops_out_on_rows_that_have_no_order():
-    found = study(line().drop(columns="time").sample(frac=1, random_state=0), features=None, models=None, learners="logistic")
+    found = study(
+        line().drop(columns="time").sample(frac=1, random_state=0), features=None, models=None, learners="logistic"
+    )
     assert [member["model"] for member in found.recipe["members"]] == ["logistic/rows"]
 
 

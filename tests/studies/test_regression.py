@@ -117,7 +117,9 @@ def test_the_band_holds_about_nine_in_ten_measurements():
     found, new = study(train=recording(0, 3000), models="ridge"), recording(1, 3000)
     band = found.model.predict(new, intervals=True).dropna()
     inside = new["y"][band.index].between(band["y_low"], band["y_high"]).mean()
-    assert inside == pytest.approx(0.9, abs=0.03) and found.quality.loc["y", "band_coverage"] == pytest.approx(0.9, abs=0.04)
+    assert inside == pytest.approx(0.9, abs=0.03) and found.quality.loc["y", "band_coverage"] == pytest.approx(
+        0.9, abs=0.04
+    )
 
 
 def test_the_paper_protocol_chooses_on_test_data_and_never_says_helps():
@@ -190,7 +192,9 @@ def test_a_gain_from_switching_models_is_not_credited_to_synthetic_data(helped):
 
 def test_a_rare_input_earns_no_false_gain():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"a": rng.normal(size=120_000), "pulse": (np.arange(120_000) % 60 == 7) * rng.uniform(1, 2, 120_000)})
+    table = pd.DataFrame(
+        {"a": rng.normal(size=120_000), "pulse": (np.arange(120_000) % 60 == 7) * rng.uniform(1, 2, 120_000)}
+    )
     table["y"] = table["a"] / 10 + 5 * table["pulse"] + rng.normal(0, 0.1, 120_000)
     found = study(train=table, models="boosting", methods="random_deletion", window=0, trusted="pulse", folds=2)
     assert found.verdict.word == "no_gain" and found.quality.loc["y", "rmse"] < 0.11
@@ -257,10 +261,14 @@ def test_taught_rows_help_a_small_model_and_label_data_without_targets(tmp_path)
 def test_predict_gives_the_studys_own_test_predictions_for_any_subset(column, seed, tmp_path):
     rng = np.random.default_rng(seed)
     fleet = pd.concat(
-        late(10 * seed + unit, int(rng.integers(150, 300))).assign(unit=f"u{unit}", time=lambda table: table.index * 2.0)
+        late(10 * seed + unit, int(rng.integers(150, 300))).assign(
+            unit=f"u{unit}", time=lambda table: table.index * 2.0
+        )
         for unit in range(7)
     )
-    fleet = fleet.assign(tool=rng.choice(["430F", "304L", "7"], len(fleet)), b=fleet["b"].mask(rng.random(len(fleet)) < 0.05))
+    fleet = fleet.assign(
+        tool=rng.choice(["430F", "304L", "7"], len(fleet)), b=fleet["b"].mask(rng.random(len(fleet)) < 0.05)
+    )
     models = [BLEND, {"models": "network_simple", "steps": 20, "repeats": 2}, {"models": Ridge()}, {}][seed]
     found = study(train=fleet, test=["u3", "u4", "u5", "u6"], **{column: "unit"}, **models)
     save_model(found.tested, tmp_path)

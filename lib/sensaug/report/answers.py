@@ -54,23 +54,23 @@ def how_good_a_regression(study: Study) -> str:
 def what_made_it_good(study: Study, steps: pd.DataFrame) -> str:
     comparison = study.comparison
     gain = comparison.gain(comparison.predicted(comparison.delivered), study.boosting)
-    said = f"Its gain in {_measure(study)} over plain boosting is {_with_interval(study, gain)}."
+    said = f"Against plain boosting, a standard method, {_effect(study, gain)}."
     rises = (
         steps.set_index("step")["gain"]
         .diff()
         .drop(["With synthetic data"] * (comparison.delivered != AUGMENTED), errors="ignore")
     )
     if gain.low <= 0:
-        return f"{said} So it is not shown to be better than that."
+        return f"{said} That is no proven gain."
     largest = str(rises.idxmax()).removeprefix("With ").replace("The ", "the ")
-    return f"{said} The largest step in the figure is {largest}."
+    return f"{said} The largest step towards that was {largest}."
 
 
 def does_synthetic_data_help(study: Study) -> str:
     comparison, verdict = study.comparison, study.verdict
     model = "the blend" if BLEND in set(study.results["model"]) else "the best listed model"
     if comparison.augmented(AUGMENTED):
-        said = f"{HEADLINES[verdict.word]}: for {model}, its gain is {_with_interval(study, verdict.gain)}"
+        said = f"{HEADLINES[verdict.word]}. With it in {model}, {_effect(study, verdict.gain)}"
         said += "." if verdict.reason in EVIDENT_REASONS else f", and {verdict.reason}."
     else:
         said = f"No kind of it clearly improved {model} on validation data."
@@ -103,7 +103,7 @@ def what_next(study: Study) -> str:
 
 def index_entries(study: Study) -> dict[str, str]:
     """What the list of reports shows beside the verdict."""
-    comparison, quality = study.comparison, study.quality
+    comparison, quality, least = study.comparison, study.quality, study.comparison.min_gain
     if comparison.failure is None:
         low, high = (f"{value:.2f}" for value in quality["r2"].agg(["min", "max"]))
         said = f"R² {low}" if low == high else f"R² {low} to {high}"
@@ -112,7 +112,7 @@ def index_entries(study: Study) -> dict[str, str]:
     gain = comparison.gain(comparison.predicted(comparison.delivered), study.boosting)
     return {
         "quality": said + ", unusable" * (not quality["usable"].any()),
-        "over_boosting": _with_interval(study, gain, ""),
+        "over_boosting": f"{signed(gain.estimate, least)} ({interval(gain.low, gain.high, least)})",
     }
 
 
@@ -151,12 +151,10 @@ def _to_settle(study: Study) -> str:
     return "Even 100 times the test data might not settle whether synthetic data helps."
 
 
-def _measure(study: Study) -> str:
-    return {"mse": "squared error", "dev": "the error of the integral"}.get(
+def _effect(study: Study, gain: Gain) -> str:
+    measure = {"mse": "squared error", "dev": "error of the integral"}.get(
         study.comparison.metric.name, "average precision"
     )
-
-
-def _with_interval(study: Study, gain: Gain, label: str = "95% interval ") -> str:
-    least = study.comparison.min_gain
-    return f"{signed(gain.estimate, least)} ({label}{interval(gain.low, gain.high, least)})"
+    least, way = study.comparison.min_gain, "lower" if (gain.estimate >= 0) == gain.lower_is_better else "higher"
+    size = signed(gain.estimate, least).lstrip("+-")
+    return f"the {measure} is {size} {way} (95% interval of the gain: {interval(gain.low, gain.high, least)})"

@@ -126,7 +126,9 @@ def alarm_timeline(alarms: pd.DataFrame) -> pd.DataFrame:
         "Normal, alarm": ~failed & alarm,
     }
     chance = rows["chance"].to_numpy()
-    return pd.concat(pd.DataFrame({"kind": kind, label: along[at], "Chance of failure": chance[at]}) for kind, at in kinds.items())
+    return pd.concat(
+        pd.DataFrame({"kind": kind, label: along[at], "Chance of failure": chance[at]}) for kind, at in kinds.items()
+    )
 
 
 def real_beside_synthetic_failures(recipes: dict[str, Any], validation: Validation) -> pd.DataFrame:

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from IPython import get_ipython
 
+from sensaug.data.options import checked
 from sensaug.messages import InputError
-from sensaug.parameters import RunParameters, checked
+from sensaug.parameters import RunParameters
 from sensaug.report.folders import RUN_FILES, check_replaceable
 from sensaug.selection.jobs import running
 

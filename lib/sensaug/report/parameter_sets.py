@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from sensaug import parameters as declared
+from sensaug.data.options import checked
 from sensaug.messages import InputError, unknown_name
 from sensaug.report.parameter_files import read_parameters, typed_value
 
@@ -81,7 +82,7 @@ def parameter_sets(notebook: Path, file: Path | None, overrides: dict[str, str])
         swept = dict(zip(sweep, options, strict=True))
         chosen = {name: _like(defaults.get(name), value) for name, value in (values | swept).items()}
         if declaration:  # together with the values in the notebook's own cell, which a user may have changed
-            declared.checked(declaration, defaults | chosen)
+            checked(declaration, defaults | chosen)
         words = " ".join(f"{name} {option}" for name, option in swept.items())
         suffix = f"-{place}-" + re.sub(r"[^\w.]+", "-", words)[:60].strip("-.") if swept else ""
         sets.append(ParameterSet((file.stem if file else "custom") + suffix, chosen, swept))

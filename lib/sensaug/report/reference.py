@@ -24,10 +24,12 @@ BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 OPENING = """# Parameters
 
 Notebooks, parameter files, `-p NAME VALUE` and the Python functions take the same names. One name will do where a
-list is expected, and paths are relative to the current folder. [Your data](your-data.md) has the limits on files.
+list is expected, and paths are relative to the current folder. A study that would need more than
+100,000 fits is refused; [Your data](your-data.md) has the limits on files.
 
-A scikit-learn estimator under `models` is an object in Python, and in YAML a class path or
-`{class: sklearn.linear_model.Ridge, settings: {alpha: 1e-3}, name: ridge}`. The study sets its `random_state`.
+[Methods](methods.md) has the names that `models`, `learners`, `methods` and `features` take. The first three also take
+objects: in Python as they are or as `{"my name": object}`, and in YAML as a class path or
+`{class: sklearn.linear_model.Ridge, settings: {alpha: 1e-3}, name: mine}`. The study sets their `random_state`.
 
 This page is printed by `python -m sensaug.report.reference`.
 """

@@ -89,7 +89,9 @@ def _failure(stored: dict[str, Any], schema: Schema, encode: Encode, fixed: list
         alarm = Alarm()
         alarm.slope_, alarm.intercept_ = one["calibration"]["slope"], one["calibration"]["intercept"]
         alarm.threshold_, alarm.persistence_ = one["threshold"], 1
-        return Ensemble([_on_columns(columns, [_detector(load(file))], DummyClassifier()) for file in one["predictors"]], alarm)
+        return Ensemble(
+            [_on_columns(columns, [_detector(load(file))], DummyClassifier()) for file in one["predictors"]], alarm
+        )
 
     recipe, group = sides["recommended"]["recipe"], encode.sensors_.get(stored["group"])
     weighted = any(one["steps"][0]["method"] == CLASS_WEIGHTS for one in recipe["ingredients"])

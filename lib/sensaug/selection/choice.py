@@ -56,7 +56,11 @@ def _choose_for_blend(
 ) -> pd.DataFrame:
     """In the blend's other arms, the members that gain from added rows get them."""
     arms = []
-    for role, arm in [(BASELINE, NOTHING), (CHEAP, "members' cheap arms"), (RECOMMENDED, "members' recipes")]:
+    for role, arm in [
+        (BASELINE, NOTHING),
+        (CHEAP, "copies or weights for some members"),
+        (RECOMMENDED, "its members' recipes"),
+    ]:
         own = choices[choices["role"] == role]
         arms.append(blended(pd.concat([members[~members["model"].isin(own["model"])], own]), validation, arm))
     return choose(pd.concat(arms, ignore_index=True), validation, min_gain)

@@ -13,7 +13,7 @@ from sensaug.models.trees import TreeClassifier, _lightgbm
 from sensaug.selection.arms import SYNTHETIC
 from sensaug.selection.blending import BLEND
 from sensaug.selection.choice import BASELINE, BESIDE
-from sensaug.selection.comparison import AUGMENTED, PLAIN, Comparison
+from sensaug.selection.comparison import AUGMENTED, PLAIN, WITHOUT, Comparison
 from sensaug.selection.testing import predict_reference
 
 WINDOW = ["", "[+-]*"]
@@ -36,6 +36,8 @@ def steps_up(comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame) -> dict[s
         steps["The blend"] = comparison.predicted((BLEND if BLEND in names else BESIDE, BASELINE))
     if BLEND not in names:
         steps["The best listed model"] = comparison.predicted(PLAIN)
+    if comparison.delivered == WITHOUT:
+        steps["With copies or weights"] = comparison.predicted(WITHOUT)
     if any(SYNTHETIC in set(one.chosen(AUGMENTED)["kind"]) for one in comparison.rounds):
         steps["With synthetic data"] = comparison.predicted(AUGMENTED)
     return steps

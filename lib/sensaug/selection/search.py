@@ -16,7 +16,8 @@ from sensaug.models import classifiers, regressors
 from sensaug.models.augmented import CLASS_WEIGHTS
 from sensaug.models.blend import Blend
 from sensaug.models.subsets import OnFeatures
-from sensaug.selection.arms import NOTHING, SYNTHETIC, score_arms, sensitivities
+from sensaug.models.trees import TreeRegressor
+from sensaug.selection.arms import NOTHING, score_arms, sensitivities
 from sensaug.selection.budget import steps_of
 from sensaug.selection.validation import Validation
 
@@ -41,10 +42,13 @@ def alone(
 
 
 def quick_judges(models: Mapping[str, Any], validation: Validation, *, listed: bool) -> dict[str, Any]:
-    """The models to screen methods on: those that the user listed, but for slow networks, or else a cheap scout."""
-    quick = {name: model for name, model in models.items() if listed and not steps_of(model)}
+    """The models to screen methods on. A cheap scout stands in for the blend's, and for our trees and networks."""
+    slow = [
+        name for name, one in models.items() if not listed or steps_of(one) or isinstance(one.estimator, TreeRegressor)
+    ]
     scout = (regressors if validation.metric.lower_is_better else classifiers).SCOUT
-    return quick or {"scout": OnFeatures(scout, getattr([*models.values()][0], "kinds", ["*"]))}
+    judges = {name: model for name, model in models.items() if name not in slow}
+    return judges | {"scout": OnFeatures(scout, models[name].kinds) for name in slow[:1]}
 
 
 def screen(judges: Mapping[str, Any], recipes: Mapping[str, Mixture], validation: Validation, *, tune: bool) -> Any:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from sensaug.data.about import Schema, about
 from sensaug.data.groups import has_role
-from sensaug.data.options import RecordingOptions, StreamOptions, seconds_in
+from sensaug.data.options import RecordingOptions, StreamOptions, checked, seconds_in
 from sensaug.data.simulated import simulated_line, simulated_mill
 from sensaug.features.changes import LOOKBACK
 from sensaug.messages import InputError, counted, listed
-from sensaug.parameters import FailureParameters, RegressionParameters, checked
+from sensaug.parameters import FailureParameters, RegressionParameters
 from sensaug.selection.splits import RecordingSplit
 from sensaug.selection.validation import Validation
 
