@@ -40,7 +40,7 @@ class Network(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         from sensaug.models.layers import train
 
-        channels = len({channel_of(name) for name in getattr(X, "columns", range(np.shape(X)[1]))})
+        channels = len({channel_of(str(name)) for name in getattr(X, "columns", range(np.shape(X)[1]))})
         X, y = validate_data(self, X, y, dtype=np.float32, multi_output=True, y_numeric=True)
         self.input_centre_, self.input_scale_ = centre_and_scale(X)
         self.target_centre_, self.target_scale_ = centre_and_scale(y)
