@@ -13,7 +13,6 @@ from sensaug.features.window import Features
 
 LOOKBACK = 8
 ACTIVITY_STEPS = 2.5
-DRIFT_STEPS = (16, 64)
 ORDER_PAIRS = 5_000
 # In standard errors. Unrelated rows pass it in about one of 150,000 columns.
 ORDER_EVIDENCE = 4.5
@@ -24,7 +23,7 @@ class Changes(Features):
 
     Per channel: `change_1` and `change_2` over as many steps; the `departure` from the mean of the 8 readings before,
     and their `scatter`; `activity`, the mean size of the last few steps; and `drift16` and `drift64`, the departure
-    from a backward mean over as many steps. Over all channels: `surprise_mean`, `_85`, `_95` and `_100`, the mean and
+    from a backward mean at each of `scales`. Over all channels: `surprise_mean`, `_85`, `_95` and `_100`, the mean and
     quantiles of how unusual the departures are.
 
     Levels of a category, and the columns named in `without_history`, keep only their reading. So do all columns if
@@ -34,9 +33,12 @@ class Changes(Features):
     [0.0, 0.0, 4.0]
     """
 
-    def __init__(self, history: bool | None = None, without_history: Sequence[str] = ()) -> None:
+    def __init__(
+        self, history: bool | None = None, without_history: Sequence[str] = (), scales: Sequence[int] = (16, 64)
+    ) -> None:
         self.history = history
         self.without_history = without_history
+        self.scales = scales
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.history_ = follow_each_other(pd.DataFrame(X)) if self.history is None else self.history
@@ -53,7 +55,7 @@ class Changes(Features):
         moving = [sensor_of(name) == name and name not in self.without_history for name in names]
         if not any(self.reach) or not any(moving):
             return
-        kinds = _recent(values[moving], table) | _drifts(values[moving], table)
+        kinds = _recent(values[moving], table) | _drifts(values[moving], table, self.scales)
         for kind, block in kinds.items():
             yield [f"{channel}@{kind}" for channel in np.array(names)[moving]], block
         yield _surprise(kinds["departure"], kinds["scatter"])
@@ -84,10 +86,10 @@ def _recent(values: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def _drifts(values: np.ndarray, table: pd.DataFrame) -> dict[str, np.ndarray]:
+def _drifts(values: np.ndarray, table: pd.DataFrame, scales: Sequence[int]) -> dict[str, np.ndarray]:
     # Without its offset, a large reading keeps its small changes in float32.
     moved = values - values.take(run_bounds(table)[0], axis=1)
-    return {f"drift{steps}": moved - long_mean(moved, table, steps) for steps in DRIFT_STEPS}
+    return {f"drift{steps}": moved - long_mean(moved, table, steps) for steps in scales}
 
 
 def _surprise(departure: np.ndarray, scatter: np.ndarray) -> tuple[list[str], np.ndarray]:
