@@ -167,7 +167,7 @@ def test_the_byte_limit_counts_unzipped_size(monkeypatch):
 def test_too_many_cells_are_refused_before_any_is_kept(monkeypatch):
     monkeypatch.setattr(limits, "MAX_CELLS", 1_000_000)
     Path("run.csv.gz").write_bytes(gzip.compress(b"a,b,c,current\n" + b"1,2,3,4\n" * 4_000_000, 1))
-    monkeypatch.setattr(pa.csv, "open_csv", None)
+    monkeypatch.setattr(pa.csv, "read_csv", None)
     tracemalloc.start()
     with pytest.raises(InputError, match="limit of 1,000,000 cells"):
         load(None, "run.csv.gz")

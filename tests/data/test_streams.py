@@ -81,6 +81,10 @@ def test_the_group_is_a_category(line):
         "%m/%d/%Y %I:%M:%S %p",
         "%d-%b-%Y %H:%M",
         "%Y/%m/%d %H:%M",
+        "%d.%m.%Y %H:%M:%S,000",
+        "%d.%m.%Y-%H:%M:%S",
+        "%B %d, %Y %I:%M %p",
+        "%a %d/%m/%Y %H:%M",
         "'%Y-%m-%dT%H:%M'",
     ],
 )
@@ -264,13 +268,31 @@ def test_short_pauses_are_gaps_where_they_follow_failures():
         ("%Y-%m-%d %H:%M (UTC-03:00)", -3),
         ("%a %b %d %H:%M:%S PST %Y", -8),
         ("%Y%m%dT%H%M%SZ", 0),
-        ("%Y-%m-%d %H:%M Asia/Tokyo", 9),
-        ("%Y-%m-%dT%H:%M+01:00[Europe/Paris]", 1),
+        ("%Y-%m-%d %H:%M Z+1", 1),
+        ("%Y%m%dT%H%M%S+05:30", 5.5),
+        ("%Y-%m-%d %H:%M:%S +0200 (CEST)", 2),
     ],
 )
 def test_spellings_of_zones(spelling, hours, line):
     expected = (line["time"] - pd.Timedelta(hours=hours)).dt.tz_localize("UTC")
     assert times(load(saved(line, date_format=spelling), timezone="Europe/Berlin")) == expected.tolist()
+
+
+@pytest.mark.parametrize("ending", [" Asia/Tokyo", "+01:00[Europe/Paris]", " CET+1", " +25:00", ":012", " local"])
+def test_other_endings_are_refused(ending, line):
+    with pytest.raises(InputError, match=r"row.*`(date_format|timezone)`"):
+        load(saved(line, date_format=f"%Y-%m-%d %H:%M:%S{ending}"), timezone="Europe/Berlin")
+
+
+def test_a_zone_in_full_goes_into_the_format(line):
+    spelling = "%Y-%m-%d %H:%M Asia/Tokyo"
+    stream = load(saved(line, date_format=spelling), date_format=spelling, timezone="Asia/Tokyo")
+    assert times(stream) == line["time"].dt.tz_localize("Asia/Tokyo").tolist()
+
+
+def test_a_date_in_the_other_order_is_refused(line):
+    with pytest.raises(InputError, match=r"no usable time.*'13/03/2024 00:00'"):
+        load(saved(line, date_format="%d/%m/%Y %H:%M"), date_format="month_first")
 
 
 def test_a_name_that_several_zones_have_needs_a_timezone(line):

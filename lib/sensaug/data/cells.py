@@ -23,7 +23,7 @@ NUMBER = {
     ",": r"[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)(e[+-]?\d+)?",
 }
 ANY_NUMBER = "|".join(NUMBER.values())
-WITH_UNIT = r"^(?P<number>[+-]?\d[\d.,]*)(?P<space> ?)(?P<unit>[^\d\s.,:+-][^\s]*)$"
+WITH_UNIT = r"^(?P<number>[+-]?\d[\d.,]*) ?(?P<unit>[^\d\s.,:+-][^\s]*)$"
 
 
 def as_text(cells: pd.Series) -> pd.Series:
@@ -40,11 +40,8 @@ def fits(text: pd.Series, pattern: str) -> np.ndarray:
 def as_levels(cells: pd.Series, known: Iterable[str] = ()) -> pd.Series:
     """Cells as categories, spelt as in `known` or as they first occur. Letter case does not count, and 84.0 is 84."""
     codes, found = pd.factorize(cells)
-    written = (
-        as_text(pd.Series(found))
-        .str.replace(r"\x00", "", regex=True)
-        .str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
-    )
+    written = as_text(pd.Series(found)).str.replace(r"\x00", "", regex=True)
+    written = written.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
     exact = set(known := list(known))
     # A spreadsheet drops the zeros of the code 010.
     spellings = {level.lstrip("0"): level for level in known if level.isdigit()}
@@ -84,10 +81,11 @@ def holds_text(cells: pd.Series) -> bool:
     words = ~is_number & ~fits(text, NOT_A_READING)
     if words.any() and is_number.sum() <= 20 and fits(text[words], WITH_UNIT).all():
         # 12.5 bar is a reading, but 430F is a grade.
-        parts = text[words].str.extract(WITH_UNIT)
-        measured = fits(text[words], r".*[ .,%°].*").all()
-        return not (words.sum() > 20 or (parts["unit"].nunique() == 1 and (measured or words.sum() > 5)))
-    return bool(rows[words].sum() >= max(rows[is_number].sum(), 1) and is_number.sum() <= 2 * words.sum())
+        one_unit = text[words].str.extract(WITH_UNIT)["unit"].nunique() == 1
+        look_measured = words.sum() > 5 or fits(text[words], r".*[ .,%°].*").all()
+        return not (words.sum() > 20 or (one_unit and look_measured))
+    mostly_words = rows[words].sum() >= max(rows[is_number].sum(), 1)
+    return bool(mostly_words and is_number.sum() <= 2 * words.sum())
 
 
 def as_numbers(cells: pd.Series, decimal: str | None, source: str, notes: Notes) -> np.ndarray:

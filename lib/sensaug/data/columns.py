@@ -138,9 +138,8 @@ def _without_codes(values: np.ndarray, name: str, training: np.ndarray, column: 
         is_code[large] = pd.Index(values[large].astype(np.float32)).isin(np.array(CODES, dtype=np.float32))
     is_code[large] |= np.abs(values[large]) >= HUGE
     if column.plausible is None and len(others := values[training & ~is_code & ~np.isnan(values)]):
-        low, high = np.quantile(
-            np.random.default_rng(0).choice(others, min(len(others), 50_000), replace=False), [0.01, 0.99]
-        )
+        sample = np.random.default_rng(0).choice(others, 50_000, replace=False) if len(others) > 50_000 else others
+        low, high = np.quantile(sample, [0.01, 0.99])
         # A column that is otherwise constant is a switch, and one that is never negative has no use for -999.
         below, above = low - 3 * (high - low), high + 3 * (high - low) if np.ptp(others) else HUGE
         bounds = [max(below, -1) if others.min() >= 0 else below, above, *_among(values[training & is_code], others)]
@@ -164,4 +163,5 @@ def _among(codes: np.ndarray, readings: np.ndarray) -> list[float]:
 def _unit_key(unit: str) -> str:
     """BAR is bar, but mPa is not MPa."""
     unit = unicodedata.normalize("NFKC", unit).replace(" ", "").replace("deg", "°")
-    return unit[0] * (unit[0] in "mM" and unit[1:2].isupper() and len(unit) < 4) + unit.casefold()
+    milli_or_mega = unit[0] in "mM" and unit[1:2].isupper() and len(unit) < 4
+    return unit[0] + unit.casefold() if milli_or_mega else unit.casefold()

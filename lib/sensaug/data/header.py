@@ -74,7 +74,8 @@ def name_columns(
         if places := [place for place, name in enumerate(above[:width]) if name and not name.isdigit()][:2]:
             same = [fits(cells.iloc[:, at], rf"[\s\[(]*\Q{above[at]}\E[\s\])]*") for at in places]
             keep = keep & ~(same[0] & same[-1])
-    cells = cells.drop(columns=[name for name in cells if name not in given and cells[name].isna().all()] * bool(names))
+    if names:
+        cells = cells.drop(columns=[name for name in cells if name not in given and cells[name].isna().all()])
     return cells if keep.all() else cells[keep]
 
 
@@ -82,12 +83,13 @@ def without_totals(cells: pd.DataFrame, source: str, notes: Notes) -> pd.DataFra
     """Rows that say Total or Mean: at the end, or anywhere in a first column of numbers or times."""
     totals = np.zeros(len(cells), dtype=bool)
     for place, (_, column) in enumerate(cells.items()):
-        if column.dtype.kind in "OU" and (place == 0 or fits(column.iloc[-1:].astype(str).astype(TEXT), TOTAL).any()):
-            text = column.astype("string").astype(TEXT) if column.dtype != TEXT else column
+        if column.dtype.kind in "OU" and (place == 0 or re.fullmatch(TOTAL, str(column.iloc[-1]), re.IGNORECASE)):
+            text = column if column.dtype == TEXT else column.astype("string").astype(TEXT)
             says_so = fits(text, TOTAL)
-            at_the_end = says_so[-says_so.sum() :].all() and text[says_so].is_unique
-            if 0 < says_so.mean() < 0.5 and (at_the_end or fits(text[~says_so].dropna(), r"\W*\d.*").all()):
-                totals |= says_so
+            if 0 < says_so.mean() < 0.5:
+                at_the_end = says_so[-says_so.sum() :].all() and text[says_so].is_unique
+                among_numbers = fits(text[~says_so].dropna(), r"\W*\d.*").all()
+                totals |= says_so & (at_the_end or among_numbers)
     totals[-1] |= _ends_in_sums(cells)
     if not totals.any():
         return cells

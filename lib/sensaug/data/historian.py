@@ -10,6 +10,7 @@ from sensaug.data.keys import numbered
 from sensaug.data.limits import check_shape
 from sensaug.data.names import find_column, find_columns, folded, matching_any
 from sensaug.data.options import FileOptions
+from sensaug.data.times import is_dated
 from sensaug.messages import InputError, listed
 
 QUALITY_WORD = r"(good|bad|uncertain|questionable)([\W_].*|(?-i:[A-Z][a-z]).*)?"
@@ -83,10 +84,25 @@ def widen(
     return pd.DataFrame(columns).set_axis(keys.index), keys
 
 
-def held(values: pd.Series, times: pd.Series, machine: pd.Series) -> pd.Series:
-    """A tag keeps its value until it is logged again, but never backward in time."""
-    logged = times.where(values.notna()).groupby(machine).ffill()
-    return values.groupby(machine).ffill().where(logged <= times)
+def hold_tags(
+    keys: pd.DataFrame, values: pd.DataFrame, states: list[str], options: FileOptions, schema: Schema, notes: Notes
+) -> pd.Series:
+    """Let each tag keep its value until it is logged again. Returns which rows have readings, not only `states`."""
+    source, is_row = keys["source"].iloc[0], values.drop(columns=states).notna().any(axis=1)
+    if not is_row.any():
+        raise InputError(f"{source} has no readings of the inputs. Check `value` and `quality`.")
+    inputs = [name for name in values if name not in [*states, *schema.targets]]
+    if options.resample is None and values.loc[is_row, inputs].isna().to_numpy().mean() > 0.2:
+        remedy = "Each keeps its last value. Set `resample` to put them on one step."
+        notes.add("Tags are logged at different times", source, remedy)
+    machine = keys["asset"].cat.codes if is_dated(keys["time"]) else keys["piece"]
+    for name in states + inputs:
+        logged = keys["time"].where(values[name].notna()).groupby(machine).ffill()
+        held = values[name].groupby(machine).ffill().where(logged <= keys["time"])  # never backward in time
+        # Resampling holds the inputs itself, and its means are of readings only.
+        as_logged = (keys["piece"].diff() == 0) & bool(options.resample) & (name in inputs)
+        values[name] = values[name].where(as_logged, held)
+    return is_row
 
 
 def _says_quality(cells: pd.Series) -> bool:

@@ -123,13 +123,15 @@ def _check_one_machine(cells: pd.DataFrame, stamps: pd.DataFrame, options: FileO
     for name in (name for name in [*likely, *others] if name not in vouched):
         codes, values = pd.factorize(cells[name].astype(str) if cells[name].dtype == object else cells[name])
         separates = others and len(values) <= 2 * most and stamps.assign(code=codes).duplicated().sum() < repeats / 20
-        alternates = (
-            name in likely
-            and np.diff(codes[np.lexsort([stamps["time"].rank(), stamps["series"]])]).astype(bool).mean() > 0.5
-        )
-        if len(values) > 1 and (separates or (alternates and len(values) < len(codes) / 5)):
+        takes_turns = name in likely and len(values) < len(codes) / 5 and _mostly_changes(codes, stamps)
+        if len(values) > 1 and (separates or takes_turns):
             raise InputError(
                 f"{source}: the column {name!r} ({listed(values, 3)}) tells apart rows that share a clock. "
                 f"If these are machines, set `asset: {name}`. Set `recording` to it if they are runs. "
                 "If they are neither, list it under `trusted`."
             )
+
+
+def _mostly_changes(codes: np.ndarray, stamps: pd.DataFrame) -> bool:
+    in_time_order = codes[np.lexsort([stamps["time"].rank(), stamps["series"]])]
+    return bool((np.diff(in_time_order) != 0).mean() > 0.5)

@@ -5,12 +5,13 @@ import pandas as pd
 
 from sensaug.data.about import Notes, Schema
 from sensaug.data.cells import ANY_NUMBER, NOT_A_READING, STATUS, TEXT, as_levels, fits
+from sensaug.data.dates import proven_date_order
 from sensaug.data.files import proven_decimal, read_cells
 from sensaug.data.keys import ASSET_NAMES, numbered
 from sensaug.data.names import folded, matching_any
 from sensaug.data.options import FileOptions, StreamOptions, seconds_in
 from sensaug.data.sources import Source, find_sources
-from sensaug.data.times import in_seconds, is_dated, kind_of, parse_times, pop_time_cells, proven_date_order
+from sensaug.data.times import in_seconds, is_dated, kind_of, parse_times, pop_time_cells
 from sensaug.messages import InputError, counted, listed
 
 NO_LABEL = NOT_A_READING + r"|-9{3,}(\.9+)?|-3276[78]|-?[\d.]+e\+?3\d"
@@ -26,14 +27,8 @@ def settle_label(labels: pd.Series, options: StreamOptions, schema: Schema, note
     # In a label of Good and Bad, Bad is the failure.
     column.levels = list(text[~unknown] if is_code.any() or (~unknown).sum() > 1 else text)
     spelt = {_key(level): level for level in column.levels[::-1]}
-    counts = (
-        labels.astype(object)
-        .value_counts()
-        .groupby(_key)
-        .sum()
-        .reindex(list(spelt), fill_value=0)
-        .sort_values(kind="stable")
-    )
+    counts = labels.astype(object).value_counts().groupby(_key).sum()
+    counts = counts.reindex(list(spelt), fill_value=0).sort_values(kind="stable")
     holds = f"The label {labels.name!r} holds {listed(map(repr, column.levels)) or 'nothing'}"
     if len(spelt) > 20 and is_code.mean() > 0.9 and len(wanted) < 2:
         raise InputError(f"{holds}. To predict a quantity, use regression_study and list it under `targets`.")
@@ -86,11 +81,8 @@ def from_events(keys: pd.DataFrame, options: StreamOptions, schema: Schema, note
     origin, assets = keys["time"].min(), keys["asset"].cat.categories
     rows = pd.DataFrame({"at": in_seconds(keys["time"] - origin), "asset": keys["asset"].cat.codes.astype(int)})
     rows = rows.reset_index(names="position").sort_values("at", kind="stable")
-    reach = (
-        seconds_in(options.max_gap)
-        if options.max_gap
-        else max(schema.longest_pause or 0, 2 * (schema.step_seconds or 0))
-    )
+    usual_reach = max(schema.longest_pause or 0, 2 * (schema.step_seconds or 0))
+    reach = seconds_in(options.max_gap) if options.max_gap else usual_reach
     logs = {
         source.name: _read_log(source, assets, options, schema, notes)
         for source in find_sources(options.events, "events")

@@ -57,9 +57,8 @@ def as_given(result: pd.DataFrame, table: pd.DataFrame, source: Any) -> pd.DataF
     known, level = about(table), table.index.get_level_values
     several = [name for name in ("asset", "recording") if level(name).nunique() > 1]
     position = level("row").to_numpy() + level("recording").map(lambda name: known.rows_before.get(name, 0)).to_numpy()
-    items = (
-        list(source.values()) if isinstance(source, dict) else source if isinstance(source, list | tuple) else [source]
-    )
+    items = list(source.values()) if isinstance(source, dict) else source
+    items = items if isinstance(items, list | tuple) else [items]
     frames = all(isinstance(item, pd.DataFrame) for item in items)
     own = frames and items[0].index.names == table.index.names
     reshaped = not own and bool(known.schema.reading.resample or known.schema.reading.tag)

@@ -52,6 +52,8 @@ def joined_roles(keys: pd.DataFrame, values: pd.DataFrame, options: FileOptions,
     """The roles in which the files of a stream carry on from each other, so that no run ends needlessly."""
     if keys["time"].isna().any():
         return []
+    if len(keys["source"].cat.categories) == 1:
+        return list(keys["role"].unique())
     machine = ["role", "asset", "recording"]
     spans = keys[~keys["agrees"]].groupby([*machine, "source"], observed=True, sort=False)["time"].agg(["min", "max"])
     spans = spans.sort_values("min", kind="stable") if options.order == "time" else spans
@@ -112,10 +114,8 @@ def name_recordings(
     began = keys["time"].groupby(piece).min().rank() if by_time and is_dated(keys["time"]) else pieces.index
     order = np.lexsort([began, pd.factorize(pieces["asset"])[0], pieces["role"].map(ROLES.index)])
     names = {key: pd.Categorical(pieces[key]).take(piece) for key in ("recording", "part")}
-    row = (
-        keys["row"]
-        + (keys["before"] - keys["before"].groupby(keys["role"], observed=True).transform("min")) * is_joined
-    )
+    earlier_in_role = keys["before"] - keys["before"].groupby(keys["role"], observed=True).transform("min")
+    row = keys["row"] + earlier_in_role * is_joined
     rows_before = pieces[~pieces["role"].isin(joined) & (pieces["before"] > 0)].set_index("recording")["before"]
     return keys.assign(piece=np.argsort(order)[piece], row=row, **names), rows_before.to_dict()
 

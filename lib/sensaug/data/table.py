@@ -12,8 +12,9 @@ from sensaug.data import labels, timeline
 from sensaug.data.about import About, Notes, Schema, about
 from sensaug.data.cells import as_text, name_and_unit
 from sensaug.data.columns import choose_inputs, derived_from, read_column, row_counters, spellings, with_derived
+from sensaug.data.dates import proven_date_order
 from sensaug.data.files import WORKBOOKS, proven_decimal, read_cells
-from sensaug.data.historian import apply_quality, held, widen
+from sensaug.data.historian import apply_quality, hold_tags, widen
 from sensaug.data.keys import ASSET_NAMES, as_index, is_own_table, join_keys, pop_keys
 from sensaug.data.limits import check_shape
 from sensaug.data.named import DATA_SETS, DataSet
@@ -22,7 +23,7 @@ from sensaug.data.options import FileOptions, RecordingOptions, StreamOptions
 from sensaug.data.repeats import count_once
 from sensaug.data.roles import hold_out, joined_roles, name_recordings
 from sensaug.data.sources import Source
-from sensaug.data.times import is_dated, pop_time_cells, proven_date_order
+from sensaug.data.times import pop_time_cells
 from sensaug.data.values import check_like_training, learn_values, note_empty_cells
 from sensaug.messages import InputError, counted, listed, unknown_name
 
@@ -56,14 +57,7 @@ class Reader:
     def read(self, held_out: dict[str, list[str]] | None = None) -> pd.DataFrame:
         options, schema, notes = self.options, self.schema, self.notes
         keys, values = self._read_sources(held_out or {})
-        by = ["role", "asset", "recording", *(["source"] if self.new and not self.stream else [])]
-        keys = keys if self.own else count_once(keys, values, by, notes)
-        joined = joined_roles(keys, values, options, strict=not self.new) if self.stream and not self.own else []
-        by_time = bool(self.stream) and options.order == "time"
-        keys, rows_before = name_recordings(keys, self.sources, joined, options, by_time=by_time)
-        keys = timeline.in_order(keys, options, notes)
-        if not keys.index.equals(values.index):
-            keys, values = keys.reset_index(drop=True), values.take(keys.index).reset_index(drop=True)
+        keys, values, rows_before = self._arrange(keys, values)
         keys, values = self._hold_tags_and_code_label(keys, values)
         failed = values.filter(schema.targets if self.stream else []).gt(0).any(axis=1)
         keys["run"] = timeline.find_runs(keys, self._training(keys), failed, options, schema)
@@ -74,11 +68,7 @@ class Reader:
             timeline.check_step(keys, schema, derives=bool(self._derived()))
         else:
             timeline.settle_step(keys, schema, notes)
-        for position in dict.fromkeys(self._derived().values()):
-            if values[position].dtype.kind != "f":
-                raise InputError(f"`derive` needs numbers, but {position!r} holds text.")
-            velocity = values[f"{position}_velocity"] = timeline.rate(values[position], keys, causal=schema.causal)
-            values[f"{position}_acceleration"] = timeline.rate(velocity, keys, causal=schema.causal)
+        timeline.add_rates(values, self._derived().values(), keys, causal=schema.causal)
         if self.labelled:
             self._finish_targets(keys, values)
 
@@ -92,6 +82,21 @@ class Reader:
         note_empty_cells(table[schema.inputs], notes)
         self._about(names, rows_before).attach_to(table)
         return table
+
+    def _arrange(self, keys: pd.DataFrame, values: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
+        """Each row once, in its recording and in time order."""
+        joined = []
+        if not self.own:
+            each_file_alone = self.new and not self.stream
+            by = ["role", "asset", "recording", *(["source"] if each_file_alone else [])]
+            keys = count_once(keys, values, by, self.notes)
+            joined = joined_roles(keys, values, self.options, strict=not self.new) if self.stream else []
+        by_time = bool(self.stream) and self.options.order == "time"
+        keys, rows_before = name_recordings(keys, self.sources, joined, self.options, by_time=by_time)
+        keys = timeline.in_order(keys, self.options, self.notes)
+        if not keys.index.equals(values.index):
+            keys, values = keys.reset_index(drop=True), values.take(keys.index).reset_index(drop=True)
+        return keys, values, rows_before
 
     def _training(self, keys: pd.DataFrame) -> np.ndarray:
         """The rows that settle what the schema does not say yet. An old model's schema says little."""
@@ -223,19 +228,7 @@ class Reader:
         is_row = pd.Series(True, keys.index)
         if options.tag:
             states = [name for name in (label, schema.group) if name]
-            is_row = values.drop(columns=states).notna().any(axis=1)
-            if not is_row.any():
-                raise InputError(f"{self.sources[0].name} has no readings of the inputs. Check `value` and `quality`.")
-            inputs = [name for name in values if name not in [*states, *schema.targets]]
-            if options.resample is None and values.loc[is_row, inputs].isna().to_numpy().mean() > 0.2:
-                remedy = "Each keeps its last value. Set `resample` to put them on one step."
-                self.notes.add("Tags are logged at different times", self.sources[0].name, remedy)
-            machine = keys["asset"].cat.codes if is_dated(keys["time"]) else keys["piece"]
-            for name in states + inputs:
-                filled = held(values[name], keys["time"], machine)
-                # Resampling holds the inputs itself, and its means are of readings only.
-                as_logged = (keys["piece"].diff() == 0) & bool(options.resample) & (name in inputs)
-                values[name] = values[name].where(as_logged, filled)
+            is_row = hold_tags(keys, values, states, options, schema, self.notes)
         if label and self.stream and not self.own:
             if not schema.failure_types:
                 labels.settle_label(values[label][is_row & self._training(keys)], self.stream, schema, self.notes)

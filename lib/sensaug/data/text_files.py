@@ -9,11 +9,12 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 
 import charset_normalizer
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -28,6 +29,9 @@ BLOCK_BYTES = 1 << 20
 DELIMITERS = "\t;|,"
 # Given a free choice, charset-normalizer takes a lone degree sign among numbers for Chinese.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+QUOTED = re.compile(r'"[^"\n]*"|["\']')
+NUMBER_BETWEEN_SPACES = re.compile(r"(?i)\s[-+]?[\d.]+(e[-+]?\d+)?\s")
+SPACES_AND_DECIMAL_COMMAS = re.compile(r" *(-?\d+(,\d+)? +)+-?\d+,\d+\s*")
 # Between spaces, a date stays with its time of day and a name with its unit.
 LINED_UP_CELL = re.compile(r'"[^"]*"|\d+[-./]\d+[-./]\d+ +\d+:\S+|(?i:date +time)\b|\S+(?: \[[^\]]*\])?')
 
@@ -39,26 +43,41 @@ def read_text(path: Path, options: FileOptions, source: str, notes: Notes) -> pd
         lines = [line.removeprefix("\N{BYTE ORDER MARK}") for line in text.readlines(BLOCK_BYTES)[:HEAD_ROWS]]
     lines = [line.replace('"', "") if line.startswith("# ") else line for line in lines]
     delimiter = options.delimiter or _delimiter(lines[max((options.header_row or 0) - 1, 0) :])
-    tidy: Callable[[str], str] | None = None
-    if delimiter == " ":
-        delimiter, tidy = "\t", lambda line: "\t".join(LINED_UP_CELL.findall(line.removeprefix("# "))) + "\n"
-    elif (late_quote := re.compile(f'(?m)(^|{re.escape(delimiter)}) +"')).search("".join(lines)):
-        tidy = partial(late_quote.sub, r'\1"')
+    tidy = _tidier(lines, delimiter)
+    delimiter = delimiter.replace(" ", "\t")
     reader = csv.reader(map(tidy or str, lines), delimiter=delimiter)
-    head = [(row, reader.line_num) for row in reader]
+    head = [(row, reader.line_num) for row in reader]  # a cell may have several lines
     rows = [row for row, _ in head]
     names, units, skip = find_header(rows, options, source)
-    width = int(np.bincount([len(row) for row in rows[skip:] if "".join(row).strip()]).argmax())
+    width = min(multimode(len(row) for row in rows[skip:] if "".join(row).strip()))
     skipped_lines = head[skip - 1][1] if skip else 0
     check_shape(source, line_count - skipped_lines, width)
-    with _open(path, source) as file, tempfile.TemporaryFile() if tidy else file as tidied:
+
+    def lines_again() -> Iterator[str]:
+        with _open(path, source) as file:
+            yield from map(tidy or str, io.TextIOWrapper(file, encoding))
+
+    with _open(path, source) as file, tempfile.TemporaryFile() if tidy else file as content:
         if tidy:
-            tidied.writelines(tidy(line).encode() for line in io.TextIOWrapper(file, encoding))
-            tidied.seek(0)
-        cells = _read_cells(
-            tidied, "utf8" if tidy else encoding, delimiter, skipped_lines, (line_count, width), source, notes
-        )
+            content.writelines(tidy(line).encode() for line in io.TextIOWrapper(file, encoding))
+            content.seek(0)
+        try:
+            cells, uneven = _read_cells(content, "utf8" if tidy else encoding, delimiter, skipped_lines, width)
+        except pa.ArrowInvalid:
+            _refuse_stray_quote(lines_again(), delimiter, skipped_lines, width, source)
+            raise
+        if skipped_lines + len(cells) + len(uneven) < line_count:
+            _refuse_stray_quote(lines_again(), delimiter, skipped_lines, width, source)
+    _check_uneven_rows(uneven, cells, delimiter, source, notes)
     return name_columns(cells, names, units, options, source, notes)
+
+
+def _tidier(lines: list[str], delimiter: str) -> Callable[[str], str] | None:
+    """What makes a line plain CSV, if the file is lined up with spaces or has spaces before its quotes."""
+    if delimiter == " ":
+        return lambda line: "\t".join(LINED_UP_CELL.findall(line.removeprefix("# "))) + "\n"
+    late_quote = re.compile(f'(?m)(^|{re.escape(delimiter)}) +"')
+    return partial(late_quote.sub, r'\1"') if late_quote.search("".join(lines)) else None
 
 
 @contextmanager
@@ -87,7 +106,7 @@ def _scan(path: Path, source: str) -> tuple[bytes, int]:
                 sample = block
             lines += block.count(b"\n") or block.count(b"\r")
             check_bytes(source, file.tell())
-            unended = not block.endswith(b"\n")
+            unended = not block.rstrip(b"\0").endswith((b"\n", b"\r"))
     return sample, lines + unended
 
 
@@ -110,18 +129,16 @@ def _delimiter(lines: list[str]) -> str:
     sniffer = csv.Sniffer()
     # In 1,5;2,5 the comma is as regular as the semicolon, so the comma must lose ties.
     sniffer.preferred = list(DELIMITERS)
-    if middle and all(re.fullmatch(r" *(-?\d+(,\d+)? +)+-?\d+,\d+\s*", line) for line in middle):
+    if middle and all(SPACES_AND_DECIMAL_COMMAS.fullmatch(line) for line in middle):
         return " "
     try:
-        return sniffer.sniff(re.sub(r'"[^"\n]*"|["\']', "", "".join(middle)), DELIMITERS).delimiter
+        return sniffer.sniff(QUOTED.sub("", "".join(middle)), DELIMITERS).delimiter
     except csv.Error:
-        return " " if all(re.search(r"\s[-+]?[\d.]+(e[-+]?\d+)?\s", line.lstrip(), re.I) for line in middle) else ","
+        return " " if all(NUMBER_BETWEEN_SPACES.search(line.lstrip()) for line in middle) else ","
 
 
-def _read_cells(
-    file: Any, encoding: str, delimiter: str, skip: int, shape: tuple[int, int], source: str, notes: Notes
-) -> pd.DataFrame:
-    lines, width = shape
+def _read_cells(file: Any, encoding: str, delimiter: str, skip: int, width: int) -> tuple[pd.DataFrame, list[Any]]:
+    """The rows of this width under their numbers, and the others."""
     uneven: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -130,7 +147,7 @@ def _read_cells(
 
     # Cells stay text here, so that no column's type or date order is guessed from its first rows.
     types = {str(number): pa.string() for number in range(width)}
-    reader = pyarrow.csv.open_csv(
+    cells = pyarrow.csv.read_csv(
         file,
         pyarrow.csv.ReadOptions(
             column_names=list(types), skip_rows=skip, encoding=encoding, use_threads=False, block_size=4 * BLOCK_BYTES
@@ -139,36 +156,34 @@ def _read_cells(
             delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True, invalid_row_handler=set_aside
         ),
         pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
-    )
-    batches, unclosed = [], []
-    try:
-        batches.extend(reader)
-    except pa.ArrowInvalid as error:
-        if "straddl" not in str(error):  # a cell that is longer than a block
-            raise
-        unclosed.append(skip + sum(map(len, batches)) + len(uneven) + 1)
-    cells = pa.Table.from_batches(batches, reader.schema).to_pandas(types_mapper=pd.ArrowDtype)
-    cells.index = np.delete(np.arange(len(cells) + len(uneven)), [row.number - skip - 1 for row in uneven]) + skip + 1
+    ).to_pandas(types_mapper=pd.ArrowDtype)
+    numbers = pd.RangeIndex(len(cells) + len(uneven)) + skip + 1
+    return cells.set_axis(numbers.difference([row.number for row in uneven])), uneven
 
-    # A remark may have several lines, but not lines that look like the rows of the table.
-    swallowed = f"[\r\n](?:[^\r\n{re.escape(delimiter)}]*{re.escape(delimiter)}){{{min(max(width - 2, 1), 20)}}}"
-    unclosed += [row.number for row in uneven if re.search(swallowed, row.text)]
-    for _, text in cells.items() if skip + len(cells) + len(uneven) < lines else []:
-        several = text[text.str.contains("\n", regex=False).fillna(False)]
-        unclosed += list(several.index[several.str.contains(swallowed)])
-    if unclosed:
-        raise InputError(f"{source}: a quote opens in row {min(unclosed)} and takes in the rows below. Remove it.")
 
-    # A footer or a line cut off at the end is left out. Among the data, cells may have slipped, so we stop.
+def _refuse_stray_quote(lines: Iterator[str], delimiter: str, skip: int, width: int, source: str) -> None:
+    """A remark may have several lines, but not lines that look like the rows of the table."""
+    number, least = skip, max(width - 2, 1)
+    with suppress(csv.Error):  # a cell that never ends
+        for row in csv.reader(islice(lines, skip, None), delimiter=delimiter):
+            if any(line.count(delimiter) >= least for cell in row if "\n" in cell for line in cell.split("\n")[1:]):
+                break
+            number += 1
+        else:
+            return
+    raise InputError(f"{source}: a quote opens in row {number + 1} and takes in the rows below. Remove it.")
+
+
+def _check_uneven_rows(uneven: list[Any], cells: pd.DataFrame, delimiter: str, source: str, notes: Notes) -> None:
+    """A footer or a line cut off at the end is left out. Among the data, cells may have slipped, so we stop."""
     rows = [row for row in uneven if row.text.strip(f" \t\x1a{delimiter}") and not row.text.startswith("#")]
-    last = (cells.last_valid_index() or 0) if rows else 0
+    if not rows:
+        return
+    last, width = cells.last_valid_index() or 0, cells.shape[1]
     if inside := [row for row in rows if row.number < last or row.actual_columns > width]:
         raise InputError(
             f"{source}: row {inside[0].number} has {counted(inside[0].actual_columns, 'cell')} where the others have "
             f"{width}. Correct the uneven rows ({listed(row.number for row in inside)}), "
             "or set `delimiter` or `header_row`."
         )
-    if rows:
-        case = f"row {listed(row.number for row in rows)} of {source}"
-        notes.add("Incomplete lines at the end were left out", case)
-    return cells
+    notes.add("Incomplete lines at the end were left out", f"row {listed(row.number for row in rows)} of {source}")

@@ -1,5 +1,7 @@
 """Rows in time order, cut into gap-free runs, resampled and differentiated. `piece` numbers the recordings."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -69,7 +71,8 @@ def find_runs(
     else:
         least = max(schema.longest_pause or 0, LATE * seconds_in(options.resample) if options.resample else 0)
         longest = (LATE * steps.groupby(keys["piece"]).transform("median")).clip(lower=least)
-    return np.cumsum(((since > longest) | (keys["piece"].diff() != 0) | (keys["cut"].diff() != 0)).to_numpy()) - 1
+    begins = (since > longest) | (keys["piece"].diff() != 0) | (keys["cut"].diff() != 0)
+    return np.cumsum(begins.to_numpy()) - 1
 
 
 def usual_steps(keys: pd.DataFrame, by: str) -> pd.Series:
@@ -77,9 +80,8 @@ def usual_steps(keys: pd.DataFrame, by: str) -> pd.Series:
     since = pauses(keys)
     ticks = np.flatnonzero(since != 0)
     steps = since.iloc[ticks] / np.diff(ticks, prepend=-1)
-    return (
-        steps.groupby(keys[by].iloc[ticks], observed=True, sort=False).median().dropna().map("{:.6g}".format).map(float)
-    )
+    medians = steps.groupby(keys[by].iloc[ticks], observed=True, sort=False).median().dropna()
+    return medians.map(lambda step: float(f"{step:.6g}"))
 
 
 def settle_step(keys: pd.DataFrame, schema: Schema, notes: Notes) -> None:
@@ -160,7 +162,15 @@ def resample(
     return keys, pd.DataFrame(columns, copy=False)
 
 
-def rate(values: pd.Series, keys: pd.DataFrame, *, causal: bool) -> pd.Series:
+def add_rates(values: pd.DataFrame, positions: Iterable[str], keys: pd.DataFrame, *, causal: bool) -> None:
+    for position in dict.fromkeys(positions):
+        if values[position].dtype.kind != "f":
+            raise InputError(f"`derive` needs numbers, but {position!r} holds text.")
+        values[f"{position}_velocity"] = _rate(values[position], keys, causal=causal)
+        values[f"{position}_acceleration"] = _rate(values[f"{position}_velocity"], keys, causal=causal)
+
+
+def _rate(values: pd.Series, keys: pd.DataFrame, *, causal: bool) -> pd.Series:
     """Change per second, or per row without times. NaN where a run has no neighbour to compare with."""
     since = pauses(keys, "run")
     if (since == 0).any():  # the clock is too coarse to time single rows

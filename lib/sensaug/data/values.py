@@ -77,13 +77,12 @@ def check_like_training(table: pd.DataFrame, schema: Schema, notes: Notes) -> No
 def departures(table: pd.DataFrame, schema: Schema) -> dict[tuple[str, str], np.ndarray]:
     """By input and kind of departure, the rows that have it."""
     starts, found = _recording_starts(table), {}
+    lengths = np.diff(starts, append=len(table))
     for name in (name for name in schema.inputs if name in schema.columns):
         values, column = table[name], schema.columns[name]
         filled = values.notna().to_numpy()
         if not column.may_be_empty:
-            found[name, "empty"] = np.repeat(
-                ~np.logical_or.reduceat(filled, starts), np.diff(starts, append=len(table))
-            )
+            found[name, "empty"] = np.repeat(~np.logical_or.reduceat(filled, starts), lengths)
         if column.type == "text":
             found[name, "an unknown level"] = filled & ~values.isin(column.levels).to_numpy()
         elif column.range:
