@@ -12,27 +12,26 @@ import joblib
 import numpy as np
 import pandas as pd
 import yaml
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
+from sensaug import Encode, read_stream
 from sensaug.augment.imsda import IMSDA, VARIANTS
-from sensaug.data.encoding import Encoder
+from sensaug.data.about import about
 from sensaug.data.options import StreamOptions
-from sensaug.data.streams import load_stream
-from sensaug.data.windows import Windows
-from sensaug.models.base import TrainingSet
 from sensaug.models.classifiers import CLASSIFIERS
-from sensaug.models.estimators import Estimator
-from sensaug.scoring.alarms import average_precision
-from sensaug.study.paper_mill import NOTHING
+from sensaug.scoring.metrics import average_precision
 
 PARAMS = Path(__file__).parents[1] / "params" / "failure_study"
 DATA = ("paper-mill", "secom", "ur3-stops")
 SEEDS = range(6)
 # Ten times the failures, which is about what one pass of the published procedure adds on the paper mill.
 ADDED_PER_FAILURE = 10
-DETECTORS = {**CLASSIFIERS, "exact forest": Estimator("", RandomForestClassifier(40))}
+DETECTORS = {name: CLASSIFIERS[name] for name in ("logistic", "forest", "boosting")}
+DETECTORS["exact forest"] = RandomForestClassifier(40)
+NOTHING = "no augmentation"
 
 
 def time_to_triple(failures: int, sensors: int) -> dict[str, float]:
@@ -56,21 +55,24 @@ def variant_scores(name: str, arm: str, seed: int) -> list[tuple]:
     """Single rows, all groups pooled; each of five consecutive blocks is predicted from the other four."""
     warnings.simplefilter("ignore")
     given = yaml.safe_load((PARAMS / f"{name}.yaml").read_text())
-    stream = load_stream(StreamOptions(**{key: given[key] for key in given.keys() & StreamOptions.model_fields.keys()}))
-    table, failed = stream.table[stream.known], stream.failed[stream.known]
-    groups = pd.factorize(stream.group)[0][stream.known] if stream.group_column else np.zeros(len(table))
+    stream = read_stream(**{key: given[key] for key in given.keys() & StreamOptions.model_fields.keys()})
+    schema = about(stream).schema
+    stream = stream.dropna(subset=schema.targets).reset_index(drop=True)
+    table = stream[[name for name in schema.inputs if name != schema.group]]
+    failed = stream[schema.targets[0]].to_numpy() > 0
+    groups = pd.factorize(stream[schema.group])[0] if schema.group else np.zeros(len(table))
     scores = {detector: [] for detector in DETECTORS}
     for train, test in KFold(5).split(table):
-        rows = Encoder.fit(table.iloc[train]).encode(table, [0])
+        rows = Encode().fit(table.iloc[train]).transform(table).to_numpy()
         X, y = np.column_stack([rows, groups])[train], 1 * failed[train]
         if arm != NOTHING:
             wanted = {1: (1 + ADDED_PER_FAILURE) * y.sum()}
             X, y = IMSDA(sampling_strategy=wanted, variant=arm, group=rows.shape[1], random_state=seed).fit_resample(
                 X, y
             )
-        data = TrainingSet(Windows.of_rows(X[:, :-1]), y[:, None].astype(np.float32), seed, len(train))
         for detector, model in DETECTORS.items():
-            scores[detector].append(model.fit([data])[0][0].predict(rows[test]))
+            seeds = {key: seed for key in model.get_params() if key.endswith("random_state")}
+            scores[detector].append(clone(model).set_params(**seeds).fit(X[:, :-1], y).predict_proba(rows[test])[:, 1])
     return [(name, one, arm, seed, average_precision(failed, np.concatenate(found))) for one, found in scores.items()]
 
 

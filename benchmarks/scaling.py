@@ -18,11 +18,7 @@ def study(rows: int) -> None:
     rng = np.random.default_rng(0)
     table = pd.DataFrame(wandering(rows, 19, rng)).add_prefix("sensor_")
     table["load"] = np.tanh(table["sensor_0"] * table["sensor_1"]) + table["sensor_2"].abs() + rng.normal(0, 0.3, rows)
-    methods = ["magnitude_warp", "noise", "random_deletion", "time_warp", "window_warp"]
-    models = ["forest_simple", "network_simple"]
-    sensaug.regression_study(
-        train=table, targets="load", models=models, methods=methods, tune=False, repeats=1, steps=1000
-    )
+    sensaug.regression_study(train=table, targets="load")
 
 
 def measure(rows: int) -> tuple[float, float]:

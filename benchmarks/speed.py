@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [PART ...]     PART: milling failure augmentations start scaling interfaces
 
-It needs the real data in SENSAUG_DATA and an otherwise idle computer, and takes about 25 minutes on two cores.
+It needs the real data in SENSAUG_DATA and an otherwise idle computer, and takes about half an hour on two cores.
 """
 
 import json
@@ -20,9 +20,7 @@ import pandas as pd
 import scaling
 import yaml
 
-from sensaug.data.options import RecordingOptions, StreamOptions
-from sensaug.data.recordings import load_recordings
-from sensaug.data.streams import load_stream
+from sensaug import read_recordings, read_stream
 
 HERE = Path(__file__).resolve().parent
 SENSAUG = Path(sys.executable).with_name("sensaug")
@@ -63,12 +61,14 @@ def error_ratios(ours, plain):
 
 def milling():
     for role, repeat in [("train", 3), ("validation", 4), ("test", 2)]:
-        options = RecordingOptions(train=f"dataset:kit-milling/CMX_St_Tr_Mat_{repeat}", targets="current_*")
-        load_recordings(options).train[0].table[:MILLING_ROWS].to_csv(f"{role}.csv", index=False)
+        table = read_recordings(f"dataset:kit-milling/CMX_St_Tr_Mat_{repeat}", targets="current_*")
+        table[:MILLING_ROWS].to_csv(f"{role}.csv", index=False)
     plain_seconds, printed = timed(sys.executable, HERE / "plain_milling.py")
     plain = json.loads(printed)
     study = {role: f"{role}.csv" for role in ("train", "validation", "test")}
-    study |= {"targets": "current_*", "methods": METHODS, "tune": False, "steps": 1000}
+    study |= {"targets": "current_*", "methods": METHODS, "tune": False, "steps": 1000, "precision": "float32"}
+    # The plain script's study: no blend beside it, no alignment and no memory.
+    study |= {"learners": [], "align": False, "features": "window"}
     models = {family: [f"{family}_simple", f"{family}_complex"] for family in ("forest", "network")}
     everything = study | {"models": models["forest"] + models["network"]}
     yield (
@@ -88,8 +88,6 @@ def milling():
             target,
             faster(plain[family], by_function("regression_study", study | {"models": models[family]})[0]),
         )
-    seconds = by_function("regression_study", study | {"models": models["network"], "precision": "float32"})[0]
-    yield "its networks alone, with `precision: float32`", "", faster(plain["network"], seconds)
     theirs, columns = pd.DataFrame(plain["results"]), ["baseline", "recommended"]
     for name, prefix in [("all models", ""), ("forests", "forest"), ("networks", "network")]:
         rows = ours["model"].str.startswith(prefix)
@@ -101,10 +99,10 @@ def milling():
 
 
 def failure():
-    stream = load_stream(StreamOptions(data="dataset:paper-mill", label="y", exclude="x61"))
-    stream.table.assign(y=stream.failed.astype(int)).to_csv("stream.csv", index=False)
+    read_stream("dataset:paper-mill", label="y", exclude="x61").astype({"y": int}).to_csv("stream.csv", index=False)
     plain_seconds, printed = timed(sys.executable, HERE / "plain_failure.py")
     study = {"data": "stream.csv", "label": "y", "group": "x28", "features": "rows", "tune": False}
+    study |= {"models": ["logistic", "forest", "boosting"], "learners": []}
     seconds, ours = by_function("failure_study", study | {"methods": ["smote", "adasyn", "imsda"]})
     yield "failure study on paper-mill, whole process", "3 times", faster(plain_seconds, seconds)
     theirs, columns = pd.DataFrame(json.loads(printed)["results"]), ["baseline", "recommended"]
@@ -151,16 +149,15 @@ def interfaces():
         "targets": "column_1[4-6]",
         "exclude": ["column_1[7-9]", "column_[23]?"],
     }
-    quick = {"tune": False, "steps": 1000}
     cases = {
         "umich-mill": (
             "regression_study",
-            yaml.safe_load((HERE.parent / "params/regression_study/umich-mill.yaml").read_text()) | quick,
+            yaml.safe_load((HERE.parent / "params/regression_study/umich-mill.yaml").read_text()),
         ),
-        "ur10e": ("regression_study", {"train": str(data / "ur10e/ur-20_02_0*harm.csv"), **robot, **quick}),
+        "ur10e": ("regression_study", {"train": str(data / "ur10e/ur-20_02_0*harm.csv"), **robot}),
         "secom": (
             "failure_study",
-            yaml.safe_load((HERE.parent / "params/failure_study/secom.yaml").read_text()) | {"tune": False},
+            yaml.safe_load((HERE.parent / "params/failure_study/secom.yaml").read_text()),
         ),
     }
     for name, (study, parameters) in cases.items():

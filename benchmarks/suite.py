@@ -105,7 +105,7 @@ def models(tasks, stored, flaml):
             rows.append({"task": name, "mean MSE": table["ours"].mean(), **shown, **seconds})
         else:
             rows.append({"task": name, **table.iloc[0], **seconds})
-        print({key: round(value, 4) if key != "task" else value for key, value in rows[-1].items()}, flush=True)
+        print({key: round(float(value), 4) if key != "task" else value for key, value in rows[-1].items()}, flush=True)
     table = pd.DataFrame(rows).set_index("task")
     if "mean MSE" in table:
         own = table.dropna(subset="mean MSE").filter(regex="MSE|÷|seconds")

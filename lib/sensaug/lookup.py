@@ -56,7 +56,8 @@ def samplers_of(settings: Settings, data: pd.DataFrame) -> dict[str, Any]:
     if isinstance(settings, FailureParameters):
         known = {name: _with(method(), **shared) for name, method in OVERSAMPLERS.items()}
         return named(list(known) if settings.methods is None else settings.methods, known, "method", "fit_resample")
-    known = {name: _with(method(), **shared) for name, method in METHODS.items()} | {"taught": Taught(None)}
+    methods: dict[str, Any] = METHODS
+    known = {name: _with(method(), **shared) for name, method in methods.items()} | {"taught": Taught(None)}
     suitable = [name for name, method in known.items() if len(axes) >= getattr(method, "needs_axes", 0)]
     if settings.before_and_after == (0, 0):  # the rows may be unrelated, so a segment is a row
         known |= {name: _with(method, segment=1) for name, method in known.items() if getattr(method, "segment", None)}
@@ -78,7 +79,7 @@ def axes_of(settings: Settings, data: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def named(entries: Sequence[Any], known: Mapping[str, Any], kind: str, needs: str = "fit") -> dict[str, Any]:
-    """Each entry is a known name, an object, a class path, {class: PATH, settings: {...}, name: NAME} or {NAME: object}."""
+    """An entry is a known name, an object, {NAME: object}, a class path, or {class: PATH, settings: ..., name: ...}."""
     found: dict[str, Any] = {}
     for entry in entries:
         if isinstance(entry, str) and "." not in entry:
@@ -86,7 +87,7 @@ def named(entries: Sequence[Any], known: Mapping[str, Any], kind: str, needs: st
                 raise unknown_name(kind, entry, known)
             found[name] = known[name]
         elif isinstance(entry, dict) and not {"class", "settings"} & set(entry):
-            found |= {str(name): [*named([one], known, kind, needs).values()][0] for name, one in entry.items()}
+            found |= {str(name): named([one], known, kind, needs).popitem()[1] for name, one in entry.items()}
         else:
             described = {"class": entry} if isinstance(entry, str) else entry if isinstance(entry, dict) else {}
             built = _built(described) if described else entry

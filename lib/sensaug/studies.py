@@ -118,7 +118,8 @@ def make_choices(
     judges = search.quick_judges(contenders, validation, listed=bool(models))
     screening = search.screen(judges, recipes, validation, tune=settings.tune)
     recipes = search.shortlist(screening, validation, keep_all=settings.methods is not None)
-    scores = score_arms(contenders, plain | search.cheap_arms(settings.ratio, validation) | recipes, validation)
+    cheap = search.cheap_arms(settings.ratio, validation) if models or recipes else {}
+    scores = score_arms(contenders, plain | cheap | recipes, validation)
     scores = search.also(scores, contenders, search.mixtures(scores, validation, settings.weighting), validation)
     if settings.tune:
         scores = search.also(

@@ -53,7 +53,7 @@ class Study:
             scores = {"average_precision": comparison.scores(predicted), "guessing": measured.mean()}
             return pd.DataFrame({**scores, "boosting": comparison.scores(self.boosting), "usable": usable})
         misses = measured - predicted.mean(axis=0)
-        bands = np.stack([one.ensembles[comparison.delivered].band for one in comparison.rounds])
+        bands = np.array([one.ensembles[comparison.delivered].band for one in comparison.rounds])
         low, high = bands[comparison.round_of_row].transpose(1, 0, 2)
         columns = {
             "rmse": np.sqrt(np.square(misses).mean()),

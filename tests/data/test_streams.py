@@ -435,3 +435,12 @@ def test_failure_types_come_from_the_log(line):
     ]:
         with pytest.raises(InputError, match=message):
             load(line.drop(columns="y"), events=events, failure=failure)
+
+
+@pytest.mark.parametrize("seconds", [1, 10, 600, 3600])
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds(seconds, line):
+    days = line.assign(time=45_363 + np.arange(40) * seconds / 86_400)
+    with pytest.raises(InputError, match="day numbers"):
+        read_stream(days, label="y")
+    assert about(read_stream(days, label="y", time_unit="d")).schema.step_seconds == pytest.approx(seconds)
+    assert about(read_stream(line.assign(time=45_363 + np.arange(40) / 50), label="y")).schema.step_seconds == 0.02

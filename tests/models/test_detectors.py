@@ -5,7 +5,7 @@ import skops.io
 from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import average_precision_score
 
-from sensaug.models.classifiers import CLASSIFIERS, DESCRIPTIONS, LEARNERS, SCOUT
+from sensaug.models.classifiers import CLASSIFIERS, LEARNERS, SCOUT
 from sensaug.models.focused import Focused
 from sensaug.models.kernel import KernelClassifier
 
@@ -36,7 +36,6 @@ def test_every_detector_learns_repeats_and_is_stored_without_pickle(name):
     own = skops.io.get_untrusted_types(data=stored)
     assert all(kind.startswith("sensaug.") for kind in own)
     np.testing.assert_array_equal(skops.io.loads(stored, trusted=own).predict_proba(X_new), chance)
-    assert DESCRIPTIONS[name]
 
 
 @pytest.mark.parametrize("name", LEARNERS)

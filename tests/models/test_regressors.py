@@ -13,7 +13,7 @@ from sensaug.features.window import Window
 from sensaug.messages import InputError
 from sensaug.models import layers, sparse_network
 from sensaug.models.corrected import Corrected
-from sensaug.models.regressors import DESCRIPTIONS, LEARNERS, REGRESSORS, SCOUT
+from sensaug.models.regressors import LEARNERS, REGRESSORS, SCOUT
 from sensaug.models.trees import BINNING_ROWS, FOREST, TreeClassifier
 
 READINGS = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["a", "b"])
@@ -28,10 +28,6 @@ def short(name, **settings):
     if name in LEARNERS:
         return model.set_params(smooth__steps=settings.get("steps", 200))
     return model.set_params(**{"steps": 200} | settings) if "steps" in model.get_params() else model
-
-
-def test_every_model_is_described():
-    assert DESCRIPTIONS.keys() == REGRESSORS.keys()
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -19,7 +19,11 @@ def test_a_notebook_is_clean_and_shows_the_declared_defaults(name):
     assert 0 < len(shown) <= 14 and shown == {key: NOTEBOOKS[name].model_fields[key].default for key in shown}
 
 
-@pytest.mark.parametrize("file", sorted(shipped("params").rglob("*.yaml")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file",
+    [one for one in sorted(shipped("params").rglob("*.yaml")) if one.parent.name != "tasks"],
+    ids=lambda file: file.stem,
+)
 def test_shipped_parameter_sets_are_valid(file):
     notebook = shipped("notebooks") / f"{file.relative_to(shipped('params')).parts[0]}.ipynb"
     assert [one.name for one in parameter_sets(notebook, file, {})] == [file.stem]

@@ -27,7 +27,7 @@ class Taught(Sampler):
     A clone of the teacher learns from the given rows only. A `FrozenEstimator` is used as it is, and needs no targets.
     """
 
-    label = "rows recombined and labelled by the blend"
+    label = "Taught rows"
 
     def __init__(
         self,

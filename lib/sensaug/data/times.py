@@ -111,6 +111,14 @@ def _from_numbers(cells: pd.Series, options: FileOptions, source: str, notes: No
             f"{source}: {name!r} is {times.min():.0f}, too large for seconds. Set `time_unit`, such as ms."
         )
     if unit not in SECONDS_PER and times.min() > 36_526 and times.max() < 55_000:
+        # Seconds since midnight lie in this range too, but no logger ticks in 86,400ths of a second.
+        step = times.diff().abs().replace(0, np.nan).median()
+        if np.isclose(step * 86_400, round(step * 86_400, 0), rtol=0.02) and not np.isclose(
+            step, float(f"{step:.2g}"), rtol=1e-4, atol=0
+        ):
+            raise InputError(
+                f"{source}: {name!r} looks like a spreadsheet's day numbers. Set `time_unit` to d, or else to s."
+            )
         topic = "Times were read as seconds, but could be a spreadsheet's day numbers"
         notes.add(topic, f"{name!r} of {source}", "Set `time_unit` to s or d.")
     return times * SECONDS_PER.get(unit, 1.0)

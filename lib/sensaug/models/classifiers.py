@@ -50,15 +50,6 @@ CLASSIFIERS: dict[str, Any] = {
     "boosting": TreeClassifier(150, BOOSTING),
     **LEARNERS,
 }
-DESCRIPTIONS = {
-    "logistic": "logistic regression on standardised inputs",
-    "forest": f"a random forest of {FOREST_TREES} trees on binned inputs",
-    "boosting": "gradient boosting: 150 trees of 8 leaves",
-    "focused_boosting": "gradient boosting: 150 trees of 12 leaves, on the failures and the most telling normal rows",
-    "extra_trees": "100 trees with random splits, on the failures and the most telling normal rows",
-    "kernel": "a row's likeness to known failures and normal rows, in the 20 most telling features",
-    "boosting_on_readings": "gradient boosting on the current readings alone: 150 trees of 8 leaves",
-}
 
 FEATURE_SETS = {
     "rows": [""],

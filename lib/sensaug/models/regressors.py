@@ -8,7 +8,6 @@ from sensaug.models.ridge import SparseRidge
 from sensaug.models.sparse_network import SparseNetwork
 from sensaug.models.trees import FOREST, TreeRegressor
 
-PAPER_MODELS = ["forest_simple", "forest_complex", "network_simple", "network_complex"]
 FOREST_DEPTHS = {"forest_simple": 3, "forest_complex": 20}
 
 REGRESSORS: dict[str, Any] = {
@@ -20,16 +19,6 @@ REGRESSORS: dict[str, Any] = {
     "boosting": TreeRegressor(100, {"min_data_in_leaf": 5, "feature_fraction": 0.5}),
     "ridge": SparseRidge(),
     "network_sparse": SparseNetwork(),
-}
-DESCRIPTIONS = {
-    "forest_simple": "LightGBM forest on binned inputs: 10 trees of depth 3",
-    "forest_complex": "LightGBM forest on binned inputs: 10 trees of depth 20, with 70% of the inputs per tree",
-    "network_simple": "2 hidden layers of 64 units",
-    "network_complex": "7 hidden layers of 128 units",
-    "lstm": "LSTM of 32 units over the window, then 1 hidden layer",
-    "boosting": "LightGBM gradient boosting: 100 trees of 31 leaves",
-    "ridge": "linear in the inputs and a few curves of them, with a penalty on each channel that it uses",
-    "network_sparse": "2 hidden layers of 32 units, with a penalty on each channel that it uses",
 }
 
 CORRECTION = TreeRegressor(

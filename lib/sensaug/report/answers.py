@@ -11,6 +11,7 @@ from sensaug.report.outcomes import interval, signed
 from sensaug.report.words import number
 from sensaug.scoring.intervals import FEWEST_FAILURES, Gain, more_data_needed
 from sensaug.scoring.verdicts import EVIDENT_REASONS
+from sensaug.selection.arms import SYNTHETIC, sensitivities
 from sensaug.selection.blending import BLEND
 from sensaug.selection.choice import BASELINE, BESIDE
 from sensaug.selection.comparison import AUGMENTED, PLAIN
@@ -25,11 +26,12 @@ HEADLINES = {
 }
 
 
-def four_answers(study: Study, steps: pd.DataFrame, how_good: str) -> Html:
+def four_answers(study: Study, steps: pd.DataFrame, how_good: str, screening: pd.DataFrame | None = None) -> Html:
     answers = {
         "Is the model good enough?": prose(how_good),
         "What made it good?": prose(what_made_it_good(study, steps)),
-        "Does synthetic data help?": badge(study.verdict.word) + prose(f" {does_synthetic_data_help(study)}"),
+        "Does synthetic data help?": badge(study.verdict.word)
+        + prose(f" {does_synthetic_data_help(study)} {_for_simpler_models(study, screening)}".rstrip()),
         "What next?": prose(what_next(study)),
     }
     return sum((tag("p", tag("b", f"{question} "), answer) for question, answer in answers.items()), Html())
@@ -37,12 +39,12 @@ def four_answers(study: Study, steps: pd.DataFrame, how_good: str) -> Html:
 
 def how_good_a_regression(study: Study) -> str:
     quality, known = study.quality, about(study.data)
-    errors = [
-        f"{number(row.rmse)}{f' {unit}' if (unit := known.units.get(target)) else ''} for {target} ({number(row.guessing)})"
-        for target, row in zip(quality.index, quality.itertuples(), strict=True)
-    ]
-    said = f"On data that it had not seen, its typical error is {listed(errors, MOST_TARGETS)}"
-    said += ", with that of guessing the mean in brackets."
+    errors = []
+    for target, row in quality.iterrows():
+        unit = f" {known.units.get(str(target), '')}".rstrip()
+        guess = "" if errors else "guessing the mean: "
+        errors.append(f"{number(row['rmse'])}{unit} for {target} ({guess}{number(row['guessing'])}{unit})")
+    said = f"On data that it had not seen, its typical error is {listed(errors, MOST_TARGETS)}."
     if unusable := list(quality.index[~quality["usable"]]):
         said += f" It is unusable for {listed(unusable)}, where it does not beat the mean."
     if late := reach_of(study.model.features)[1]:
@@ -116,6 +118,18 @@ def index_entries(study: Study) -> dict[str, str]:
     }
 
 
+def _for_simpler_models(study: Study, screening: pd.DataFrame | None) -> str:
+    """Synthetic data does most for small models, which a study of the blend sees only on validation data."""
+    if screening is None or study.parameters.models or study.verdict.word == "helps":
+        return ""
+    gains = sensitivities(screening, study.comparison.rounds[-1].validation)
+    sure = gains[gains["kind"] == SYNTHETIC].groupby("arm")["sure"].mean()
+    if not (sure >= 2 * study.comparison.min_gain).any():
+        return ""
+    method = inline(str(sure.idxmax()))
+    return f"For a small model, validation points to {method}: list yours under `models` to test that."
+
+
 def _what_to_use(study: Study) -> str:
     if study.comparison.delivered == PLAIN:
         return "Use the saved model, which has learnt from real rows alone."
@@ -145,7 +159,8 @@ def _to_settle(study: Study) -> str:
         )
         return f"A verdict on synthetic data needs at least {more}.{each}".replace("at least longer", "longer")
     if factor := more_data_needed(gain, comparison.min_gain):
-        return f"About {counted((factor - 1) * have, f'more {unit}')} like these would settle whether synthetic data helps.{each}"
+        more = counted((factor - 1) * have, f"more {unit}")
+        return f"About {more} like these would settle whether synthetic data helps.{each}"
     if gain.low > 0 and gain.estimate >= comparison.min_gain:
         return "More test data alone would not remove the doubt about synthetic data."
     return "Even 100 times the test data might not settle whether synthetic data helps."

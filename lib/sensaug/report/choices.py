@@ -48,8 +48,8 @@ def members(page: Page, scores: pd.DataFrame, validation: Validation) -> Html:
 
 def gain_table(scores: pd.DataFrame, validation: Validation) -> pd.DataFrame:
     """A row per way of adding rows and a column per model: its gain on validation data, averaged over the targets."""
-    gains = sensitivities(scores, validation).query("arm != @NOTHING")
-    mean = gains.groupby(["arm", "model"], sort=False)["gain"].mean().unstack(sort=False)
+    gains = sensitivities(scores, validation)
+    mean = gains[gains["arm"] != NOTHING].groupby(["arm", "model"], sort=False)["gain"].mean().unstack(sort=False)
     shares = -np.expm1(-mean) if validation.metric.lower_is_better else np.expm1(mean)
     return shares.rename(index=name_of, columns=name_of).rename_axis(index="Added", columns=None)
 

@@ -17,6 +17,11 @@ NAMES = {
     "network_simple": "Simple network",
     "network_complex": "Complex network",
     "network_sparse": "Sparse network",
+    "focused_boosting": "Focused boosting",
+    "boosting_on_readings": "Boosting on the readings",
+    "kernel": "Likeness to known failures",
+    "network_and_trees": "Network and trees",
+    "sparser_network_and_trees": "Sparser network and trees",
     "lstm": "LSTM",
     "logistic": "Logistic regression",
     "ridge": "Ridge",
@@ -37,6 +42,8 @@ def name_of(key: str) -> str:
     ('Gradient boosting (own axis)', 'Noise at 0.3', 'More taught rows')
     """
     model, _, features = key.rpartition("/")
+    if model and features == "all":
+        return name_of(model)
     if model:
         return f"{name_of(model)} ({inline(features).replace('_', ' ')})"
     if key.startswith("more "):
@@ -48,7 +55,11 @@ def name_of(key: str) -> str:
 def inline(key: str) -> str:
     """A name as it stands within a sentence."""
     name = name_of(key)
-    return name[0].lower() + name[1:] if key.partition("/")[0] in NAMES and name[1].islower() else name
+    return (
+        name[0].lower() + name[1:]
+        if key.partition("/")[0].partition(" at ")[0] in NAMES and name[1].islower()
+        else name
+    )
 
 
 def recipe_text(recipe: Any, per: str = "real row") -> str:

@@ -44,14 +44,14 @@ def final_model(
         for one in getattr(recipe, "samplers", {}).values()
         if isinstance(getattr(one, "teacher", None), Blend)
     ]
-    wanted: dict[Any, Blend] = {**blends, **{"teacher": one for one in teachers}}
+    wanted: dict[Any, Blend] = {**blends, "teacher": teachers[0]} if teachers else blends
     fitted = fit_blends(
         wanted, {**dict.fromkeys(blends, seeds), "teacher": seeds[:1]}, everything, "Fitting on all data"
     )
     if teachers:
         recipes = {target: _with_teacher(recipe, fitted["teacher"][0]) for target, recipe in recipes.items()}
-    sides = (replace(last.ensembles[key], repeats=fitted[key]) for key in (comparison.delivered, PLAIN))
-    return _model(everything, *sides, recipes, schema, options)
+    recommended, plain = (replace(last.ensembles[key], repeats=fitted[key]) for key in (comparison.delivered, PLAIN))
+    return _model(everything, recommended, plain, recipes, schema, options)
 
 
 def chosen_recipes(comparison: Comparison) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile
 
 from sensaug.cache import VERSIONS
@@ -15,7 +16,7 @@ from sensaug.saved.model import FailureModel, RegressionModel
 from sensaug.saved.trust import load_skops
 
 MODEL_FORMAT = 2
-KINDS = {"regression": RegressionModel, "failure": FailureModel}
+KINDS: dict[str, Any] = {"regression": RegressionModel, "failure": FailureModel}
 FITTED = ["features", "recommended", "plain", "recipes", "influence"]
 # The libraries whose objects or formats a model is made of.
 STORED_BY = ["scikit-learn", "lightgbm"]

@@ -30,7 +30,7 @@ def on_features(
     for name, patterns in feature_sets.items():
         distinct.setdefault(frozenset(kind for kind in kinds if any(fnmatchcase(kind, one) for one in patterns)), name)
     sets = {name: feature_sets[name] for found, name in distinct.items() if found and len(kinds) > 1} or {"rows": [""]}
-    candidates = {}
+    candidates: dict[str, OnFeatures] = {}
     for model, estimator in models.items():
         # A recurrent network reads its columns as consecutive steps.
         usable = {"window": ["", "[+-]*"]} if getattr(estimator, "recurrent", False) else sets
@@ -52,11 +52,16 @@ def best_features(candidates: Mapping[str, Any], scores: pd.DataFrame, validatio
 
 
 def blend_weights(scores: pd.DataFrame, validation: Validation) -> pd.DataFrame:
-    """A weight per model (rows) and target (columns), from a table with one arm for each."""
-    errors = scores.groupby(["model", "target"], sort=False)["score"].mean().unstack(sort=False)[list(validation.y)]
-    if not validation.metric.lower_is_better:
-        return errors * 0 + 1 / len(errors)
-    powers = ((errors.min() + 1e-300) / (errors + 1e-300)) ** POWER
+    """A weight per model (rows) and target (columns), from a table with one arm for each.
+
+    Detectors count alike: a few failures cannot say which is better, and unequal weights gained nothing.
+    """
+    # The geometric mean, so that one hard fold does not decide.
+    logs = (
+        scores.assign(score=np.log(scores["score"] + 1e-300)).groupby(["model", "target"], sort=False)["score"].mean()
+    )
+    errors = logs.unstack(sort=False)[list(validation.y)]
+    powers = np.exp((errors.min() - errors) * POWER * validation.metric.lower_is_better)
     return powers / powers.sum()
 
 

@@ -17,12 +17,12 @@ from sensaug.models.augmented import CLASS_WEIGHTS
 from sensaug.models.blend import Blend
 from sensaug.models.subsets import OnFeatures
 from sensaug.models.trees import TreeRegressor
-from sensaug.selection.arms import NOTHING, score_arms, sensitivities
+from sensaug.selection.arms import NOTHING, SYNTHETIC, score_arms, sensitivities
 from sensaug.selection.budget import steps_of
 from sensaug.selection.validation import Validation
 
 SHORTLIST = 2
-LEAST_PROMISE = 0.02
+LEAST_PROMISE = 0.03
 LARGER_AMOUNT = 3
 
 
@@ -48,12 +48,14 @@ def quick_judges(models: Mapping[str, Any], validation: Validation, *, listed: b
     ]
     scout = (regressors if validation.metric.lower_is_better else classifiers).SCOUT
     judges = {name: model for name, model in models.items() if name not in slow}
-    return judges | {"scout": OnFeatures(scout, models[name].kinds) for name in slow[:1]}
+    return judges | ({"scout": OnFeatures(scout, models[slow[0]].kinds)} if slow else {})
 
 
 def screen(judges: Mapping[str, Any], recipes: Mapping[str, Mixture], validation: Validation, *, tune: bool) -> Any:
     """Each method's scores on some cheap models. With `tune`, the best ones also get their other strengths."""
-    scores = score_arms(judges, {NOTHING: None, **recipes}, validation, "Screening the methods")
+    ratio = next((recipe.ratio for recipe in recipes.values()), 0)
+    arms = {NOTHING: None, **(cheap_arms(ratio, validation) if recipes else {}), **recipes}
+    scores = score_arms(judges, arms, validation, "Screening the methods")
     variants = {}
     for name in _promise(scores, validation).index[: SHORTLIST + 1] if tune else []:
         sampler = recipes[name].samplers[name]
@@ -82,7 +84,7 @@ def shortlist(screening: pd.DataFrame, validation: Validation, *, keep_all: bool
 
 def mixtures(scores: pd.DataFrame, validation: Validation, weighting: str | float) -> dict[tuple[str, str], Mixture]:
     """The paper's mixture for each model: the methods that help it share the rows, the better ones taking more."""
-    gains = sensitivities(scores, validation).query("kind == @SYNTHETIC")
+    gains = _synthetic_gains(scores, validation)
     found = {}
     for model, own in gains.groupby("model", sort=False):
         shares = mixture_weights(own.groupby("arm", sort=False)["gain"].mean().to_dict(), weighting)
@@ -131,15 +133,20 @@ def also(scores: pd.DataFrame, models: Mapping[str, Any], recipes: Mapping[Any, 
     return pd.concat([scores, score_arms(models, new, validation)], ignore_index=True) if new else scores
 
 
+def _synthetic_gains(scores: pd.DataFrame, validation: Validation) -> pd.DataFrame:
+    gains = sensitivities(scores, validation)
+    return gains[gains["kind"] == SYNTHETIC]
+
+
 def _promise(scores: pd.DataFrame, validation: Validation) -> pd.Series:
-    """Each synthetic arm's gain for the model that it helps most, the best first."""
-    gains = sensitivities(scores, validation).query("kind == @SYNTHETIC")
-    by_model = gains.groupby(["arm", "model"], sort=False)["gain"].mean()
+    """Each synthetic arm's sure gain for the model that it helps most, the best first."""
+    gains = _synthetic_gains(scores, validation)
+    by_model = gains.groupby(["arm", "model"], sort=False)["sure"].mean()
     return by_model.groupby("arm", sort=False).max().sort_values(ascending=False, kind="stable")
 
 
 def _leaders(scores: pd.DataFrame, validation: Validation, min_gain: float, *, per_target: bool) -> dict[Any, Mixture]:
-    gains = sensitivities(scores, validation).query("kind == @SYNTHETIC")
+    gains = _synthetic_gains(scores, validation)
     if not per_target:
         gains = gains.groupby(["model", "arm"], sort=False)[["gain", "sure"]].mean().reset_index().assign(target="")
     best = gains.loc[gains.groupby(["model", "target"], sort=False)["sure"].idxmax()]
