@@ -79,7 +79,7 @@ class NetworkParameters(BaseModel):
         default=None,
         ge=10,
         le=1_000_000,
-        description="Steps per network under `models`. By default, doubled until validation error levels off.",
+        description="Steps per network under `models`. By default 1,000, or 2,000 if that is clearly better.",
     )
     batch_size: int | None = Field(default=256, ge=1, description="Their rows per training step. With null, all rows.")
     device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="Where networks are trained.")

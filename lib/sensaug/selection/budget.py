@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sensaug.selection.arms import NOTHING, advantage, score_arms
 from sensaug.selection.validation import Validation
 
-MOST_STEPS = 4000
+MOST_STEPS = 2000
 
 
 def steps_of(model: Any) -> int | None:

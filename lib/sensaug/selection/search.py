@@ -24,6 +24,8 @@ from sensaug.selection.validation import Validation
 SHORTLIST = 2
 LEAST_PROMISE = 0.03
 LARGER_AMOUNT = 3
+# Taught rows cover a wider space than the real ones, so they start at more.
+TAUGHT_AMOUNT = 2
 
 
 def alone(
@@ -37,7 +39,8 @@ def alone(
                 continue
             sampler = clone(sampler).set_params(teacher=teacher)
         if not hasattr(sampler, "suits") or sampler.suits(validation.table, validation.y):
-            recipes[name] = Mixture({name: sampler}, {name: 1.0}, ratio, FrozenEstimator(validation.features[-1]))
+            amount = ratio * (TAUGHT_AMOUNT if isinstance(sampler, Taught) else 1)
+            recipes[name] = Mixture({name: sampler}, {name: 1.0}, amount, FrozenEstimator(validation.features[-1]))
     return recipes
 
 
@@ -53,7 +56,7 @@ def quick_judges(models: Mapping[str, Any], validation: Validation, *, listed: b
 
 def screen(judges: Mapping[str, Any], recipes: Mapping[str, Mixture], validation: Validation, *, tune: bool) -> Any:
     """Each method's scores on some cheap models. With `tune`, the best ones also get their other strengths."""
-    ratio = next((recipe.ratio for recipe in recipes.values()), 0)
+    ratio = min((recipe.ratio for recipe in recipes.values()), default=0)
     arms = {NOTHING: None, **(cheap_arms(ratio, validation) if recipes else {}), **recipes}
     scores = score_arms(judges, arms, validation, "Screening the methods")
     variants = {}
@@ -91,7 +94,8 @@ def mixtures(scores: pd.DataFrame, validation: Validation, weighting: str | floa
         if len(shares) > 1:
             singles = [recipe_of(scores[(scores["model"] == model) & (scores["arm"] == arm)]) for arm in shares]
             samplers = {arm: next(iter(single.samplers.values())) for arm, single in zip(shares, singles, strict=True)}
-            found[str(model), "mixture"] = clone(singles[0]).set_params(samplers=samplers, weights=shares)
+            ratio = max(single.ratio for single in singles)
+            found[str(model), "mixture"] = clone(singles[0]).set_params(samplers=samplers, weights=shares, ratio=ratio)
     return found
 
 
@@ -99,7 +103,8 @@ def larger_amounts(scores: pd.DataFrame, validation: Validation, min_gain: float
     """More of each model's best recipe, where that clearly gains."""
     found = {}
     for (model, arm), recipe in _leaders(scores, validation, min_gain, per_target=False).items():
-        found[model, f"more {arm}"] = clone(recipe).set_params(ratio=LARGER_AMOUNT * recipe.ratio)
+        if not any(isinstance(sampler, Taught) for sampler in recipe.samplers.values()):
+            found[model, f"more {arm}"] = clone(recipe).set_params(ratio=LARGER_AMOUNT * recipe.ratio)
     return found
 
 
