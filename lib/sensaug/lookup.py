@@ -1,7 +1,6 @@
 """From a study's parameters to its objects. Wherever a name is allowed, so is an object."""
 
 import pkgutil
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -135,14 +134,9 @@ def _built(entry: dict[str, Any]) -> Any:
     if not (isinstance(found, type) and issubclass(found, BaseEstimator)):
         raise InputError(f"{path!r} is not a scikit-learn estimator.")
     try:
-        return found(**{name: _number(value) for name, value in (entry.get("settings") or {}).items()})
+        return found(**entry.get("settings") or {})
     except (TypeError, AttributeError) as error:
         raise InputError(f"The `settings` of {path} do not fit: {error}") from None
-
-
-def _number(value: Any) -> Any:
-    # papermill's YAML reads 1e-3 as text.
-    return float(value) if isinstance(value, str) and re.fullmatch(r"-?[\d.]+e[-+]?\d+", value) else value
 
 
 def _checked(models: dict[str, Any], settings: Settings) -> dict[str, Any]:

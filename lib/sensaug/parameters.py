@@ -1,13 +1,24 @@
 """Every parameter of the studies, declared once. Notebooks, command, functions and reference all use this."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from sensaug.data.options import Duration, Names, OneOrMore, RecordingOptions, StreamOptions
 from sensaug.messages import InputError
 
 Span = Annotated[int, Field(ge=1)] | Duration | None
+
+
+def _with_numbers(entry: Any) -> Any:
+    """papermill's YAML reads 1e-3 as text."""
+    if isinstance(entry, dict):
+        return {name: _with_numbers(value) for name, value in entry.items()}
+    return float(entry) if isinstance(entry, str) and re.fullmatch(r"-?\d*\.?\d+e[-+]?\d+", entry) else entry
+
+
+Objects = OneOrMore[Annotated[Any, AfterValidator(_with_numbers)]]
 
 
 class RunParameters(BaseModel):
@@ -30,13 +41,13 @@ class StudyParameters(SeededParameters):
     """What both studies take."""
 
     title: str | None = Field(default=None, description="The heading of the report.")
-    models: OneOrMore[Any] | None = Field(
+    models: Objects | None = Field(
         default=None, min_length=1, description="Deliver the best of these models, in place of the blend."
     )
-    learners: OneOrMore[Any] | None = Field(
+    learners: Objects | None = Field(
         default=None, description="The models to blend. With `models`, an empty list leaves the blend out."
     )
-    methods: OneOrMore[Any] | None = Field(
+    methods: Objects | None = Field(
         default=None, description="The kinds of synthetic data. By default, the most promising that suit the data."
     )
     features: Names | None = Field(default=None, min_length=1, description="The feature sets to blend or choose from.")

@@ -91,7 +91,7 @@ def failure_study(**parameters: Any) -> Study:
         splits = list(HoldOut(settings.blocks, settings.test_blocks == "each", gap, failures=True).split(X, y))
         cv = settings.cv or validation_for(data, splits[-1][1], settings.blocks - 1, gap, failures=True)
         findings = check_data(data, train=splits[-1][0], test=splits[-1][1], y=y, window=(HISTORY_GAP, 0), cv=cv)
-        features = make_pipeline(Encode(), Changes())
+        features = make_pipeline(Encode(), Changes(history=False if settings.features == ["rows"] else None))
         alarm, failure = Alarm(settings.false_alarms_per_day, schema.step_seconds), labels["failure"].to_numpy()
         return _study(
             settings, data, X, y, splits, findings, features, cv, {"horizon": settings.horizon}, alarm, failure

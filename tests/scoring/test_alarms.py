@@ -26,6 +26,15 @@ def test_a_lasting_alarm_or_failure_counts_once():
     assert (found["caught"], found["false_alarms"], found["normal_time_in_alarm"]) == (1, 1, 0.6)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_only_an_alarm_that_meets_no_failure_is_false(seed):
+    rng = np.random.default_rng(seed)
+    on, failed = rng.random((2, 200)) < [[0.6], [seed / 40]]
+    episode = np.cumsum(np.diff(on.astype(int), prepend=0) == 1)
+    expected = len(set(episode[on]) - set(episode[on & failed]))
+    assert alarm_scores(np.where(failed, 0, -1), on)["false_alarms"] == expected
+
+
 def test_an_alarm_on_the_next_asset_is_another_one():
     assert alarm_scores([-1] * 4, on_assets([True] * 4, "aabb"))["false_alarms"] == 2
 

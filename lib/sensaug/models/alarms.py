@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sensaug.data.index import run_bounds
 from sensaug.messages import InputError
 from sensaug.scoring.alarms import DAY_SECONDS, alarm_curve, alarm_scores, at_or_above, false_alarms_at
+from sensaug.scoring.metrics import average_precision
 
 SMALLEST_CHANCE = 1e-4
 PERSISTENCES = (1, 3, 5, 9, 15)
@@ -23,12 +24,18 @@ class Alarm(BaseEstimator):
 
     The threshold gives the best F1, or keeps within `false_alarms_per_day`. Also fitted: `slope_` and `intercept_` of
     the calibration; `silent_`, whether no validation failure is caught; and `first_catch_per_day_`, the false alarms
-    that catching one would cost, or None without `step_seconds`.
+    that catching one would cost, or None without `step_seconds`. The persistence is chosen unless it is given.
     """
 
-    def __init__(self, false_alarms_per_day: float | None = None, step_seconds: float | None = None) -> None:
+    def __init__(
+        self,
+        false_alarms_per_day: float | None = None,
+        step_seconds: float | None = None,
+        persistence: int | None = None,
+    ) -> None:
         self.false_alarms_per_day = false_alarms_per_day
         self.step_seconds = step_seconds
+        self.persistence = persistence
 
     def fit(self, scores: Any, failure: Any) -> Self:
         """`scores` are out-of-fold chances in time order. `failure` numbers each failure's rows, with -1 elsewhere."""
@@ -43,8 +50,13 @@ class Alarm(BaseEstimator):
         best = -np.inf
         # A longer median would erase the usual failure, and could only score by an alarm that is nearly always on.
         longest = 2 * np.median(np.unique(failure[failure >= 0], return_counts=True)[1]) - 1
-        for persistence in (rows for rows in PERSISTENCES if rows <= longest):
+        ranking = average_precision(failure >= 0, np.asarray(scores))
+        for persistence in (
+            [self.persistence] if self.persistence else (rows for rows in PERSISTENCES if rows <= longest)
+        ):
             chance = self._chance(scores, persistence)
+            if best > -np.inf and average_precision(failure >= 0, chance.to_numpy()) < ranking:
+                continue  # the delay costs more than the calm is worth
             threshold = self._threshold(failure, chance)
             if (merit := _merit(failure, chance >= threshold)) > best + CLEARLY_BETTER:
                 best, self.persistence_, self.threshold_ = merit, persistence, threshold

@@ -15,6 +15,7 @@ from sensaug.selection.arms import SYNTHETIC, sensitivities
 from sensaug.selection.blending import BLEND
 from sensaug.selection.choice import BASELINE, BESIDE
 from sensaug.selection.comparison import AUGMENTED, PLAIN
+from sensaug.selection.references import BLEND_BESIDE
 from sensaug.summary import Study
 
 MOST_TARGETS = 6
@@ -39,7 +40,7 @@ def four_answers(study: Study, steps: pd.DataFrame, how_good: str, screening: pd
 
 def how_good_a_regression(study: Study) -> str:
     quality, known = study.quality, about(study.data)
-    errors = []
+    errors: list[str] = []
     for target, row in quality.iterrows():
         unit = f" {known.units.get(str(target), '')}".rstrip()
         guess = "" if errors else "guessing the mean: "
@@ -57,11 +58,8 @@ def what_made_it_good(study: Study, steps: pd.DataFrame) -> str:
     comparison = study.comparison
     gain = comparison.gain(comparison.predicted(comparison.delivered), study.boosting)
     said = f"Against plain boosting, a standard method, {_effect(study, gain)}."
-    rises = (
-        steps.set_index("step")["gain"]
-        .diff()
-        .drop(["With synthetic data"] * (comparison.delivered != AUGMENTED), errors="ignore")
-    )
+    left_out = [BLEND_BESIDE, *["With synthetic data"] * (comparison.delivered != AUGMENTED)]
+    rises = steps.set_index("step")["gain"].drop(left_out, errors="ignore").diff()
     if gain.low <= 0:
         return f"{said} That is no proven gain."
     largest = str(rises.idxmax()).removeprefix("With ").replace("The ", "the ")

@@ -39,7 +39,7 @@ def alarm_row(study: Study, alarms: pd.DataFrame) -> dict[str, Any]:
     return {
         "Average precision": precision if failures else np.nan,
         "F1": found["f1"] if failures else np.nan,
-        "Alarmed rows that are right": found["precision"],
+        "Precision": found["precision"],
         "Failures": failures,
         "Caught": found["caught"],
         f"False alarms {rate(study)}": found["false_alarms"] / (len(rows) * (step / DAY_SECONDS if step else 0.001)),
@@ -95,9 +95,9 @@ def how_good_a_detector(study: Study, alarms: pd.DataFrame) -> str:
         f"{quality['guessing']:.3f}."
     )
     leads, unit = warning_leads(study, alarms)
-    if warns and leads["warned"].any():
-        said += f" Half of the warnings began {number(leads['lead'].median())} {unit} or more before the failure."
-    alarm, precision = study.model.recommended.alarm, found["Alarmed rows that are right"]
+    if warns and len(early := leads["lead"][leads["lead"] > 0]):
+        said += f" Half of the warnings began {early.median():.3g} {unit} or more before the failure."
+    alarm, precision = study.model.recommended.alarm, found["Precision"]
     if alarm.silent_ and study.parameters.false_alarms_per_day is not None:
         said += (
             " Your budget of false alarms leaves it silent on validation data, where the first catch would cost "

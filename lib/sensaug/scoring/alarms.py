@@ -1,6 +1,6 @@
 """What alarms are worth to an operator. Rows are in time order, and no alarm lasts from one run into the next.
 
-`failure` numbers the rows of each failure, and is -1 on normal rows. A false alarm is one that begins on a normal row,
+`failure` numbers the rows of each failure, and is -1 on normal rows. A false alarm is one that meets no failure row,
 and counts once however long it lasts. A Series brings its runs in its index, and an array is one run.
 """
 
@@ -26,16 +26,23 @@ def alarm_scores(failure: Any, alarm: Any) -> dict[str, float]:
         "accuracy": float((failed == on).mean()),
         "normal_time_in_alarm": float(on[~failed].sum() / max((~failed).sum(), 1)),
         "caught": len(np.unique(failure[failed & on])),
-        "false_alarms": int((_beginnings(alarm) & ~failed).sum()),
+        "false_alarms": int(false_alarms_at(np.ones(1), failure, alarm)[0]),
     }
 
 
 def false_alarms_at(thresholds: np.ndarray, failure: Any, chance: Any) -> np.ndarray:
     """The number of false alarms at each threshold."""
-    normal, now = np.asarray(failure) < 0, np.asarray(chance, dtype=float)
+    failed, now = np.flatnonzero(np.asarray(failure) >= 0), np.asarray(chance, dtype=float)
     before = np.roll(now, 1)
     before[run_starts(chance)] = -np.inf
-    return at_or_above(thresholds, now[normal]) - at_or_above(thresholds, np.minimum(now, before)[normal])
+    # Alarms are alarmed rows less the unbroken links between them: over all rows, and over failure rows alone.
+    links = np.minimum(now, before)
+    between_failed = np.minimum.reduceat(np.append(links, 0), failed + 1)[:-1]
+    alarms, true_ones = (
+        at_or_above(thresholds, rows) - at_or_above(thresholds, joins)
+        for rows, joins in [(now, links), (now[failed], between_failed)]
+    )
+    return alarms - true_ones
 
 
 def at_or_above(thresholds: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from sensaug.selection.choice import BASELINE, BESIDE
 from sensaug.selection.comparison import AUGMENTED, PLAIN, WITHOUT, Comparison
 from sensaug.selection.testing import predict_reference
 
+BLEND_BESIDE = "The blend, for comparison"
 WINDOW = ["", "[+-]*"]
 
 
@@ -32,14 +33,13 @@ def steps_up(comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame) -> dict[s
     if last.validation.table.columns.str.contains(r"@[^+-]").any():
         steps["With memory" if comparison.failure is None else "With history"] = _boosting(comparison, X, y, ["*"])
     names = set(last.choices["name"])
-    if names & {BLEND, BESIDE}:
-        steps["The blend"] = comparison.predicted((BLEND if BLEND in names else BESIDE, BASELINE))
-    if BLEND not in names:
-        steps["The best listed model"] = comparison.predicted(PLAIN)
+    steps["The blend" if BLEND in names else "The best listed model"] = comparison.predicted(PLAIN)
     if comparison.delivered == WITHOUT:
         steps["With copies or weights"] = comparison.predicted(WITHOUT)
     if any(SYNTHETIC in set(one.chosen(AUGMENTED)["kind"]) for one in comparison.rounds):
         steps["With synthetic data"] = comparison.predicted(AUGMENTED)
+    if BESIDE in names:
+        steps[BLEND_BESIDE] = comparison.predicted((BESIDE, BASELINE))
     return steps
 
 

@@ -14,7 +14,7 @@ from sensaug.features.pieces import has_later_steps, in_pieces
 from sensaug.models.augmented import Augmented
 from sensaug.models.blend import Blend, predictions
 from sensaug.models.ensemble import Ensemble
-from sensaug.selection.choice import BESIDE
+from sensaug.selection.choice import BASELINE, BESIDE, RIVAL
 from sensaug.selection.jobs import run_jobs
 from sensaug.selection.validation import Validation
 
@@ -59,6 +59,10 @@ def predict_test(
     fitted = fit_blends(blends, own_seeds, validation, "Fitting the chosen models")
     raw = predict_blends(fitted, validation, X, test)
     complete = has_later_steps(validation.features, X)[test]
+    if alarm is not None:
+        # All arms share the plain model's persistence, which must not pass for a gain from synthetic data.
+        plain = _ensemble([], chosen[RIVAL, BASELINE], validation, alarm, failure)
+        alarm = clone(alarm).set_params(persistence=plain.alarm.persistence_)
     ensembles, predicted = {}, {}
     # Many roles fall to the same arm.
     known: dict[Any, Ensemble] = {}
