@@ -22,7 +22,7 @@ MOST_TARGETS = 6
 HEADLINES = {
     "helps": "Yes",
     "hurts": "No, it does harm",
-    "no_gain": "Not by enough to matter",
+    "no_gain": "Not by the {} that would matter",
     "unclear": "This test cannot tell",
 }
 
@@ -70,8 +70,9 @@ def does_synthetic_data_help(study: Study) -> str:
     comparison, verdict = study.comparison, study.verdict
     model = "the blend" if BLEND in set(study.results["model"]) else "the best listed model"
     if comparison.augmented(AUGMENTED):
-        said = f"{HEADLINES[verdict.word]}. With it in {model}, {_effect(study, verdict.gain)}"
-        said += "." if verdict.reason in EVIDENT_REASONS else f", and {verdict.reason}."
+        headline = HEADLINES[verdict.word].format(f"{100 * comparison.min_gain:g}%")
+        said = f"{headline}. With it in {model}, {_effect(study, verdict.gain)}"
+        said += "." if verdict.reason in EVIDENT_REASONS or verdict.word == "no_gain" else f", but {verdict.reason}."
     else:
         said = f"No kind of it clearly improved {model} on validation data."
         said += f" Also, {verdict.reason}." * (verdict.word == "unclear")
@@ -81,7 +82,7 @@ def does_synthetic_data_help(study: Study) -> str:
             inline(str(name)) + (f" ({listed(rows['target'], 3)})" if len(comparison.targets) > 1 else "")
             for name, rows in helped.groupby("model", sort=False)
         ]
-        said += f" Taken alone, it helps {listed(cases)}."
+        said += f" Model by model, it helps: {listed(cases)}."
     return said
 
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from sensaug.augment.methods import METHODS, OVERSAMPLERS
+from sensaug.augment.weights import whole_counts
 from sensaug.messages import listed
 from sensaug.models.augmented import CLASS_WEIGHTS
-from sensaug.report.words import percent
 
 NAMES = {
     "blend": "The blend",
@@ -48,6 +48,8 @@ def name_of(key: str) -> str:
         return f"{name_of(model)} ({inline(features).replace('_', ' ')})"
     if key.startswith("more "):
         return f"More {inline(key.removeprefix('more '))}"
+    if key.endswith(" copies"):
+        return f"Plain copies, {key.removesuffix(' copies')} per row"
     method, at, strength = key.partition(" at ")
     return NAMES.get(method, method) + at + strength
 
@@ -65,9 +67,9 @@ def inline(key: str) -> str:
 def recipe_text(recipe: Any, per: str = "real row") -> str:
     if recipe is None or recipe == CLASS_WEIGHTS:
         return inline(recipe or "none")
-    parts = []
-    for name in sorted(recipe.weights, key=lambda name: -recipe.weights[name]):
-        sampler, share = recipe.samplers[name], max(recipe.weights[name], 0.01)
+    parts, names = [], sorted(recipe.weights, key=lambda name: -recipe.weights[name])
+    for name, share in zip(names, whole_counts([recipe.weights[name] for name in names], 100), strict=True):
+        sampler = recipe.samplers[name]
         strength = f" at {sampler.strength:g}" if getattr(sampler, "other_strengths", ()) else ""
-        parts.append(f"{percent(share)} " * (len(recipe.weights) > 1) + inline(name) + strength)
+        parts.append((f"{share}% " if share else "under 1% ") * (len(names) > 1) + inline(name) + strength)
     return f"{recipe.ratio:g} added {'row' if recipe.ratio == 1 else 'rows'} per {per}: {listed(parts, len(parts))}"
