@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import signal
@@ -23,6 +24,8 @@ from sensaug.report.overviews import write_index
 from sensaug.report.parameter_files import read_parameters
 from sensaug.report.parameter_sets import parameter_sets, shipped
 
+# Tests that run in the background inherit an ignored SIGINT.
+HEED = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
 OPENING = """
 from types import SimpleNamespace
 import pandas as pd
@@ -225,7 +228,7 @@ running(2)
 run_jobs([functools.partial(lambda: (pathlib.Path("started").touch(), time.sleep(600)))] * 2)
 """
     words = [Path(sys.executable).with_name("sensaug"), "report", tiny(cell)]
-    command, deadline = psutil.Popen(words, stderr=subprocess.PIPE, text=True), time.monotonic() + 120
+    command, deadline = psutil.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=HEED), time.monotonic() + 120
     try:
         while not Path("started").exists():
             assert time.monotonic() < deadline

@@ -123,10 +123,12 @@ def test_the_band_holds_about_nine_in_ten_measurements():
 
 
 def test_the_paper_protocol_chooses_on_test_data_and_never_says_helps():
-    far, near = (
-        study(**growing() | {"test": test}, **PLANTED, protocol="paper") for test in (growing()["test"], recording(5))
+    heavy = growing()["test"]
+    far, saturated = (
+        study(**growing() | {"test": test}, **PLANTED, protocol="paper")
+        for test in (heavy, heavy.assign(y=heavy["y"].clip(-4, 4)))
     )
-    assert far.recipe != near.recipe
+    assert far.recipe != saturated.recipe
     assert far.verdict.gain.low > 0 and far.verdict.word == "unclear" and "protocol: paper" in far.verdict.reason
 
 
