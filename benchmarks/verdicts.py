@@ -35,12 +35,15 @@ def unrelated_target(rng):
     }
 
 
+def linear_law(rows, rng):
+    inputs = wandering(rows, 4, rng)
+    return frame(inputs).assign(y=inputs.sum(axis=1) + wandering(rows, 1, rng, 0.9)[:, 0])
+
+
 def right_model(rng):
     """A linear law and a linear model: there is something to learn, but nothing for synthetic data to add."""
-    inputs = wandering(1500, 4, rng)
-    table = frame(inputs).assign(y=inputs.sum(axis=1) + wandering(1500, 1, rng, 0.9)[:, 0])
     return regression_study, {
-        "train": table,
+        "train": linear_law(1500, rng),
         "targets": "y",
         "models": "sklearn.linear_model.LinearRegression",
         "features": "window",
@@ -48,10 +51,16 @@ def right_model(rng):
     }
 
 
-def right_blend(rng):
-    """The same law, and the default blend, whose ridge has nothing left to learn."""
-    study, parameters = right_model(rng)
-    return study, {name: parameters[name] for name in ("train", "targets")}
+def default_blend(seed):
+    """The same law and the default blend, whose networks may well gain. Fresh rows tell whether a "helps" is true."""
+    study = regression_study(train=linear_law(1500, np.random.default_rng(seed)), targets="y", seed=seed, workers=1)
+    if study.verdict.word != "helps":
+        return study.verdict.word
+    fresh = linear_law(40_000, np.random.default_rng(seed + 1000))
+    without, with_it = (
+        ((study.tested.predict(fresh, plain=plain) - fresh)["y"] ** 2).mean() for plain in (True, False)
+    )
+    return "true helps" if with_it < (1 - study.parameters.min_gain) * without else "false helps"
 
 
 def growing_loads(rng):
@@ -114,7 +123,7 @@ def failures_on_lines(rng):
     return failure_study, {"data": frame(inputs).assign(y=failed), "label": "y", **settings}
 
 
-NOTHING_TO_GAIN = [unrelated_target, right_model, right_blend, unrelated_labels, right_detector, right_detectors]
+NOTHING_TO_GAIN = [unrelated_target, right_model, unrelated_labels, right_detector, right_detectors]
 PLANTED_GAIN = [growing_loads, failures_on_lines]
 
 
@@ -131,6 +140,9 @@ def main(seeds, names):
         truth = "planted gain" if simulation in PLANTED_GAIN else "nothing to gain"
         print(f"{simulation.__name__} ({truth}): helps in {words['helps']} of {seeds}", end=" ")
         print(f"(95% interval {low:.0%} to {high:.0%}); {dict(words)}", flush=True)
+    if "default_blend" in names or not names:
+        jobs = (joblib.delayed(default_blend)(FIRST_SEED + seed) for seed in range(seeds))
+        print("default_blend:", dict(Counter(joblib.Parallel(-1)(jobs))))
 
 
 if __name__ == "__main__":
