@@ -179,6 +179,8 @@ def main():
     parser.add_argument("--flaml", action="store_true")
     given = parser.parse_args()
     tasks = {name: task for name, task in find_tasks([given.folder]).items() if fnmatch(name, given.only)}
+    if not tasks:
+        parser.error(f"no task is called {given.only}")
     path = given.folder / "references.csv"
     stored = pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["task", "target", "boosting", "flaml"])
     parts = {"models": lambda tasks: models(tasks, stored, given.flaml), "ablation": ablation, "synthetic": synthetic}
