@@ -17,7 +17,6 @@ from sensaug.summary import Study
 EXCERPT_ROWS = 600
 CLOSE_UP_ROWS = 150
 MOST_POINTS = 25_000
-MOST_UNITS = 30
 
 
 def with_unit(name: str, units: dict[str, str]) -> str:
