@@ -150,7 +150,10 @@ class _ByContent(pickle.Pickler):
             if module.split(".")[0] not in KNOWN_CODE or module.startswith("sensaug.report"):
                 raise pickle.PicklingError(f"{module} is not part of the key")
         elif isinstance(part, pd.DataFrame):
-            return type(part), part.attrs, part.columns, part.index, [column.array for _, column in part.items()]
+            # A table of features may have thousands of columns, which are far quicker to take as one array.
+            alike = set(part.dtypes) == {np.dtype("float32")}
+            values = part.to_numpy().T if alike else [column.array for _, column in part.items()]
+            return type(part), part.attrs, part.columns, part.index, values
         elif isinstance(part, pd.Series):
             return type(part), part.attrs, part.name, part.index, part.array
         elif isinstance(part, pd.MultiIndex):

@@ -39,6 +39,7 @@ from sensaug.selection.blending import best_features, blend_of, on_features
 from sensaug.selection.budget import with_enough_steps
 from sensaug.selection.choice import finalists
 from sensaug.selection.comparison import Comparison
+from sensaug.selection.forecast import forecast
 from sensaug.selection.jobs import running
 from sensaug.selection.references import plain_boosting
 from sensaug.selection.splits import HoldOut, validation_for
@@ -108,17 +109,20 @@ def make_choices(
 ) -> pd.DataFrame:
     """Everything between the features and the test, for either study."""
     feature_sets, plain = lookup.feature_sets_of(settings), {NOTHING: None}
-    members = score_arms(on_features(learners, feature_sets, validation, axes), plain, validation, "Fitting the blend")
-    candidates = on_features(models or learners, feature_sets, validation, None if models else axes)
-    contenders = best_features(candidates, score_arms(candidates, plain, validation) if models else members, validation)
+    members = on_features(learners, feature_sets, validation, axes)
+    member_scores = score_arms(members, plain, validation, "Fitting the blend")
+    candidates = on_features(models, feature_sets, validation) if models else members
+    candidate_scores = score_arms(candidates, plain, validation) if models else member_scores
+    contenders = best_features(candidates, candidate_scores, validation)
+    forecast(settings, len(contenders) / len(members | candidates))
     if models and getattr(settings, "steps", 1) is None:
         contenders = with_enough_steps(contenders, validation, settings.min_gain)
 
-    recipes = search.alone(samplers, settings.ratio, validation, teacher=blend_of(members, validation))
+    recipes = search.alone(samplers, settings.ratio, validation, teacher=blend_of(member_scores, validation))
     judges = search.quick_judges(contenders, validation, listed=bool(models))
     screening = search.screen(judges, recipes, validation, tune=settings.tune)
     recipes = search.shortlist(screening, validation, keep_all=settings.methods is not None)
-    cheap = search.cheap_arms(settings.ratio, validation) if models or recipes else {}
+    cheap = search.cheap_arms(settings.ratio, validation) if models else {}
     scores = score_arms(contenders, plain | cheap | recipes, validation)
     scores = search.also(scores, contenders, search.mixtures(scores, validation, settings.weighting), validation)
     if settings.tune:
@@ -126,7 +130,7 @@ def make_choices(
             scores, contenders, search.larger_amounts(scores, validation, settings.min_gain), validation
         )
     scores = search.also(scores, contenders, search.cheap_rivals(scores, validation, settings.min_gain), validation)
-    return finalists(scores, members, validation, settings.min_gain, deliver_blend=not models)
+    return finalists(scores, member_scores, validation, settings.min_gain, deliver_blend=not models)
 
 
 def _study(

@@ -9,20 +9,20 @@ import pandas as pd
 
 from sensaug.data.about import about
 from sensaug.models.augmented import CLASS_WEIGHTS
+from sensaug.saved import SUMMARY_FORMAT
 from sensaug.saved.delivery import chosen_recipes, tested_model
+from sensaug.scoring.intervals import Gain
 from sensaug.scoring.verdicts import Verdict
 from sensaug.selection.blending import learner_of
 from sensaug.selection.budget import steps_of
 from sensaug.selection.choice import BESIDE, RECOMMENDED, RIVAL, WINNER
-from sensaug.selection.comparison import AUGMENTED, Comparison, verdict_fields
+from sensaug.selection.comparison import AUGMENTED, PLAIN, Comparison, verdict_fields
 from sensaug.selection.testing import as_blend
-
-SUMMARY_FORMAT = 2
 
 
 @dataclass(repr=False)
 class Study:
-    """`model` has learnt from all of `data`. The scores are those of `tested`, which had not seen the test data."""
+    """`model` has learnt from all of `data`. The scores are those of `tested`, which the test data has not touched."""
 
     parameters: Any
     data: pd.DataFrame
@@ -46,14 +46,17 @@ class Study:
 
     @cached_property
     def quality(self) -> pd.DataFrame:
-        """Per target, how good the recommended model was on the test data, beside guessing and plain boosting."""
-        comparison, predicted = self.comparison, self.comparison.predicted(self.comparison.delivered)
+        """Per target, how good the model is on the test data, beside guessing and plain boosting.
+
+        This is the model with no rows added. The test decides on those, and so would flatter whichever side won.
+        """
+        comparison, predicted = self.comparison, self.comparison.predicted(PLAIN)
         measured, usable = comparison.measured, ~np.isin(comparison.targets, comparison.unusable(predicted))
         if comparison.failure is not None:
             scores = {"average_precision": comparison.scores(predicted), "guessing": measured.mean()}
             return pd.DataFrame({**scores, "boosting": comparison.scores(self.boosting), "usable": usable})
         misses = measured - predicted.mean(axis=0)
-        bands = np.array([one.ensembles[comparison.delivered].band for one in comparison.rounds])
+        bands = np.array([one.ensembles[PLAIN].band for one in comparison.rounds])
         low, high = bands[comparison.round_of_row].transpose(1, 0, 2)
         columns = {
             "rmse": np.sqrt(np.square(misses).mean()),
@@ -63,6 +66,11 @@ class Study:
             "band_coverage": ((misses >= low) & (misses <= high)).mean(),
         }
         return pd.DataFrame(columns).assign(usable=usable)
+
+    @cached_property
+    def over_boosting(self) -> Gain:
+        """The gain of that same model over plain boosting."""
+        return self.comparison.gain(self.comparison.predicted(PLAIN), self.boosting)
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -88,13 +96,10 @@ class Study:
 
     @property
     def summary(self) -> dict[str, Any]:
-        comparison, known = self.comparison, about(self.data)
-        gain = comparison.gain(comparison.predicted(comparison.delivered), self.boosting)
-        delivered = {
-            "synthetic_data": comparison.delivered == AUGMENTED,
+        comparison, known, gain = self.comparison, about(self.data), self.over_boosting
+        plain = {
             "over_boosting": {"gain": gain.estimate, "low": gain.low, "high": gain.high},
             "scores": self.quality.astype(object).where(self.quality.notna(), None).to_dict("index"),
-            **_alarm(self.model.recommended.alarm),
         }
         return {
             "format": SUMMARY_FORMAT,
@@ -102,7 +107,8 @@ class Study:
             **verdict_fields(self.verdict),
             "recipe": self.recipe,
             "results": self.results.to_dict("records"),
-            "delivered": delivered,
+            "plain": plain,
+            "delivered": {"synthetic_data": comparison.delivered == AUGMENTED, **_alarm(self.model.recommended.alarm)},
             "simulated": known.simulated,
             "findings": self.findings["text"].tolist(),
             "checksums": known.checksums,

@@ -35,7 +35,7 @@ def test_the_report_has_each_tasks_own_result_and_fits_nothing_twice(folder, run
     summary = json.loads((run.page.folder / "summary.json").read_bytes())
     assert list(summary["tasks"]) == ["line", "mill 1", "mill 2"]
     study = regression_study(**find_tasks([folder])["mill 2"], workers=1)
-    assert summary["tasks"]["mill 2"]["gain"] == pytest.approx(study.summary["delivered"]["over_boosting"]["gain"])
+    assert summary["tasks"]["mill 2"]["gain"] == pytest.approx(study.summary["plain"]["over_boosting"]["gain"])
     with running(1) as jobs:
         run.method_gains(study)
     assert jobs.computed == 0

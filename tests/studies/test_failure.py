@@ -165,7 +165,7 @@ def test_a_saved_detector_raises_the_alarms_that_the_study_scored_on_any_assets(
     loaded = load_model(tmp_path, trust=["imblearn.over_sampling._smote.base.SMOTE", "collections.OrderedDict"])
     for assets in (["pump 5"], ["pump 4", "pump 5"]):
         new = data[data["machine"].isin(assets)]
-        predicted = loaded.predict(new).loc[new.sort_values(["machine", "time"]).index]
+        predicted = loaded.predict(new, plain=True).loc[new.sort_values(["machine", "time"]).index]
         wanted = scored[scored.index.isin(assets, level="asset")]
         np.testing.assert_allclose(predicted["chance"], wanted["chance"], atol=1e-6)
         np.testing.assert_array_equal(predicted["alarm"], wanted["alarm"])

@@ -140,6 +140,25 @@ def test_a_planted_gain_helps_and_the_summary_holds_it(helped):
     assert row["recommended"] < 0.8 * row["baseline"] and summary["delivered"]["synthetic_data"]
 
 
+def test_the_headline_scores_the_same_arm_whichever_wins_the_test(helped):
+    levelling = growing()["test"].assign(y=lambda table: table["y"].clip(-6, 6))
+    hurt = study(**growing() | {"test": levelling}, **PLANTED)
+    assert (helped.verdict.word, hurt.verdict.word) == ("helps", "hurts")
+    for found in (helped, hurt):
+        assert found.quality.loc["y", "rmse"] ** 2 == pytest.approx(found.results["baseline"].item())
+    assert helped.tested.predict(levelling).equals(hurt.tested.predict(levelling))
+
+
+def test_the_saved_band_is_widened_where_the_test_found_it_too_narrow():
+    test, new = (recording(seed, 2000) for seed in (1, 2))
+    for seed, table in enumerate([test, new]):
+        table["y"] += np.random.default_rng(seed + 10).normal(0, 0.6, len(table))
+    found = study(train=recording(0, 2000), test=test, models="ridge")
+    band = found.model.predict(new, intervals=True).dropna()
+    assert found.quality.loc["y", "band_coverage"] < 0.7
+    assert new["y"][band.index].between(band["y_low"], band["y_high"]).mean() == pytest.approx(0.9, abs=0.03)
+
+
 def test_a_recipe_that_fails_the_test_hurts_and_predict_uses_the_plain_model():
     # Training suggests that the target keeps growing with the load, but in the test it levels off.
     test = recording(9, 1000, load=8).assign(y=lambda table: table["y"].clip(-6, 6))
@@ -280,7 +299,7 @@ def test_predict_gives_the_studys_own_test_predictions_for_any_subset(column, se
     predicted = load_model(tmp_path).predict(tmp_path / "new.csv").dropna(subset="y")
     predicted = predicted.sort_values(column, kind="stable") if column in predicted else predicted
     wanted = found.comparison.measured.index.isin(subset, level=column)
-    scored = found.comparison.predicted(found.comparison.delivered).mean(axis=0)[wanted, 0]
+    scored = found.comparison.predicted(AUGMENTED).mean(axis=0)[wanted, 0]
     np.testing.assert_allclose(predicted["y"], scored, rtol=1e-4, atol=1e-5)
 
 

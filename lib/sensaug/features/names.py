@@ -5,6 +5,9 @@ A level of a category is the channel NAME=LEVEL. A feature of all channels toget
 
 from collections.abc import Iterable
 
+# The kinds of feature in a window, as patterns.
+WINDOW = ["", "[-+]*"]
+
 
 def channel_of(feature: str) -> str:
     return str(feature).partition("@")[0]

@@ -5,15 +5,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from sensaug.data.index import run_bounds
 from sensaug.messages import InputError
+from sensaug.models.blend import log_odds
 from sensaug.scoring.alarms import DAY_SECONDS, alarm_curve, alarm_scores, at_or_above, false_alarms_at
 from sensaug.scoring.metrics import average_precision
 
-SMALLEST_CHANCE = 1e-4
 PERSISTENCES = (1, 3, 5, 9, 15)
 # Waiting delays every alarm, so a longer persistence must raise the merit, which runs from 0 to 1, by this much.
 CLEARLY_BETTER = 0.03
@@ -46,7 +46,7 @@ class Alarm(BaseEstimator):
             raise InputError(
                 "`false_alarms_per_day` needs a time column in order. Set `time`, or leave the budget out."
             )
-        self.slope_, self.intercept_ = _platt(_log_odds(scores), failure >= 0)
+        self.slope_, self.intercept_ = _platt(log_odds(scores), failure >= 0)
         best = -np.inf
         # A longer median would erase the usual failure, and could only score by an alarm that is nearly always on.
         longest = 2 * np.median(np.unique(failure[failure >= 0], return_counts=True)[1]) - 1
@@ -73,7 +73,7 @@ class Alarm(BaseEstimator):
 
     def _chance(self, scores: Any, persistence: int) -> pd.Series:
         scores = pd.Series(scores)
-        chance = pd.Series(expit(self.slope_ * _log_odds(scores) + self.intercept_), scores.index)
+        chance = pd.Series(expit(self.slope_ * log_odds(scores) + self.intercept_), scores.index)
         return chance if persistence == 1 else backward_median(chance, persistence)
 
     def _threshold(self, failure: np.ndarray, chance: pd.Series) -> float:
@@ -95,10 +95,6 @@ def backward_median(values: pd.Series, rows: int) -> pd.Series:
     apart = np.zeros(place.max(initial=0) + 1)
     apart[place] = values
     return pd.Series(pd.Series(apart).rolling(rows).median().to_numpy()[place], values.index)
-
-
-def _log_odds(scores: Any) -> np.ndarray:
-    return logit(SMALLEST_CHANCE + (1 - 2 * SMALLEST_CHANCE) * np.clip(np.asarray(scores, dtype=float), 0, 1))
 
 
 def _platt(odds: np.ndarray, failed: np.ndarray) -> list[float]:

@@ -54,8 +54,7 @@ class Blend(BaseEstimator):
             return np.sum([predicted[name] * np.asarray(weights[name]) for name in self.members], axis=0)
         if len(self.members) == 1:
             return predicted[next(iter(self.members))]
-        odds = {name: logit(SMALLEST_CHANCE + (1 - 2 * SMALLEST_CHANCE) * predicted[name]) for name in self.members}
-        return expit(np.sum([odds[name] * np.asarray(weights[name]) for name in self.members], axis=0))
+        return expit(np.sum([log_odds(predicted[name]) * np.asarray(weights[name]) for name in self.members], axis=0))
 
     def _combined(self, X: Any) -> np.ndarray:
         return self.combine({name: predictions(member, X) for name, member in self.fitted_.items()})
@@ -68,3 +67,8 @@ def predictions(model: Any, X: Any) -> np.ndarray:
     """By row and target. A classifier predicts the chance of a failure."""
     predicted = model.predict_proba(X)[:, 1] if is_classifier(model) else model.predict(X)
     return np.reshape(predicted, (len(X), -1)).astype(float)
+
+
+def log_odds(chances: Any) -> np.ndarray:
+    """Finite even for 0 and 1."""
+    return logit(SMALLEST_CHANCE + (1 - 2 * SMALLEST_CHANCE) * np.clip(np.asarray(chances, dtype=float), 0, 1))

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from sensaug.features.names import sensor_of
-from sensaug.models.blend import SMALLEST_CHANCE
+from sensaug.models.blend import log_odds
 from sensaug.models.ensemble import Ensemble
 
 MOST_SENSORS = 30
@@ -43,7 +42,7 @@ class Influence:
         for name, sensor in {None: None, **self.sensors}.items():
             rows = pd.DataFrame(np.where(sensors == sensor, self.usual, values), columns=table.columns)
             predicted = ensemble.raw(rows).mean(axis=0)
-            changed[name] = logit(predicted.clip(SMALLEST_CHANCE, 1 - SMALLEST_CHANCE)) if ensemble.alarm else predicted
+            changed[name] = log_odds(predicted) if ensemble.alarm else predicted
         as_is = changed.pop(None)
         pushes = {name: pd.DataFrame(as_is - one, columns=self.targets) for name, one in changed.items()}
         return pd.concat(pushes, axis=1).swaplevel(axis=1)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sensaug.features.names import WINDOW
 from sensaug.models.corrected import Corrected
 from sensaug.models.networks import Network
 from sensaug.models.ridge import SparseRidge
@@ -29,7 +30,7 @@ LEARNERS: dict[str, Any] = {
     "network_and_trees": Corrected(SparseNetwork(), CORRECTION),
     "sparser_network_and_trees": Corrected(SparseNetwork(penalty=0.008), CORRECTION),
 }
-FEATURE_SETS = {"window": ["", "[-+]*"], "memory": ["*"]}
+FEATURE_SETS = {"window": WINDOW, "memory": ["*"]}
 SCOUT = TreeRegressor(25, {"num_leaves": 16, "learning_rate": 0.25, "feature_fraction": 0.3}, bins=63)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sensaug.data.groups import steps
+from sensaug.messages import listed
 from sensaug.report.markup import Html, paragraph
 from sensaug.report.names import name_of, recipe_text
 from sensaug.report.page import Page
@@ -14,6 +15,7 @@ from sensaug.selection.choice import BESIDE, RECOMMENDED, RIVAL, WINNER
 from sensaug.selection.validation import Validation
 
 MOST_SPANS = 200
+RECIPES = "What validation chose for each model on its own. A blend takes its members' recipes only if its row says so."
 
 
 def split_spans(validation: Validation, test: np.ndarray) -> pd.DataFrame:
@@ -37,20 +39,33 @@ def members(page: Page, scores: pd.DataFrame, validation: Validation) -> Html:
     """Each member's validation score and its weight in the blend, per target."""
     if scores.empty:
         return paragraph("`learners` is empty, so there is no blend.")
-    means = pd.concat([scores, blended(scores, validation)]).groupby(["model", "target"], sort=False)["score"].mean()
+    blend = blended(scores, validation)
+    means = pd.concat([scores, blend]).groupby(["model", "target"], sort=False)["score"].mean()
     table = means.to_frame().assign(weight=blend_weights(scores, validation).stack()).reset_index()
     cells = [number(row.score) + ("" if np.isnan(row.weight) else f" ({row.weight:.0%})") for row in table.itertuples()]
     wide = table.assign(cell=cells).pivot(index="model", columns="target", values="cell")
     wide = wide.loc[table["model"].unique(), list(validation.y)].rename(index=name_of).rename_axis("Model")
     caption = f"Each member's {validation.metric.label} on validation data, and in brackets its weight in the blend."
-    return page.table("members", wide, caption, csv=table)
+    return page.table("members", wide, caption, csv=table) + paragraph(_first_result(blend, validation))
+
+
+def _first_result(blend: pd.DataFrame, validation: Validation) -> str:
+    """What is known before the search for synthetic data begins."""
+    if not validation.metric.lower_is_better:
+        reached = f"an average precision of {blend['score'].mean():.2f} (guessing: {validation.y.mean().item():.3f})"
+        return f"A first result, on validation data: the blend reaches {reached}."
+    measured, errors = validation.y.iloc[np.concatenate([held for _, held in validation.folds])], []
+    for target, rows in blend.groupby("target", sort=False):
+        error = np.sqrt(np.square(measured[target] - np.concatenate(rows["predicted"].tolist())).mean())
+        errors.append(f"{number(error)} for {target} (guessing the mean: {number(measured[target].std(ddof=0))})")
+    return f"A first result, on validation data: the blend's typical error is {listed(errors)}."
 
 
 def gain_table(scores: pd.DataFrame, validation: Validation) -> pd.DataFrame:
     """A row per way of adding rows and a column per model: its gain on validation data, averaged over the targets."""
     gains = sensitivities(scores, validation)
     mean = gains[gains["arm"] != NOTHING].groupby(["arm", "model"], sort=False)["gain"].mean().unstack(sort=False)
-    shares = -np.expm1(-mean) if validation.metric.lower_is_better else np.expm1(mean)
+    shares = validation.metric.as_gain(mean)
     return shares.rename(index=name_of, columns=name_of).rename_axis(index="Added", columns=None)
 
 

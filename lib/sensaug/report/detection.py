@@ -9,24 +9,24 @@ from sklearn.base import clone
 from sensaug.data.about import about
 from sensaug.data.groups import level_values, seconds
 from sensaug.messages import counted
-from sensaug.report.words import number
+from sensaug.report.answers import on_unseen_data
+from sensaug.report.words import UNITS, number
 from sensaug.scoring.alarms import DAY_SECONDS, alarm_curve, alarm_scores, lead_times
 from sensaug.scoring.intervals import pooled_score
+from sensaug.selection.comparison import PLAIN
 from sensaug.selection.testing import Key
 from sensaug.selection.validation import Validation
 from sensaug.summary import Study
 
-USABLE_PRECISION = 0.1
 MOST_POINTS = 20_000
 SHOWN_ROWS = 400
 
 
-def alarms_on_test(study: Study, labels: pd.DataFrame, key: Key | None = None) -> pd.DataFrame:
-    """Every test row's label, chance and alarm, for one arm or else for the recommended one."""
-    key, parts = key or study.comparison.delivered, []
+def alarms_on_test(study: Study, labels: pd.DataFrame, key: Key = PLAIN) -> pd.DataFrame:
+    """Every test row's label, chance and alarm for one arm, by default the one with no rows added."""
+    parts = []
     for place, one in enumerate(study.comparison.rounds):
-        chance = one.predicted[key].mean(axis=0)[:, 0]
-        alarm = chance >= one.ensembles[key].alarm.threshold_
+        chance, alarm = one.predicted[key].mean(axis=0)[:, 0], one.alarmed(key)
         parts.append(labels.iloc[one.rows].assign(chance=chance, alarm=alarm, round=place, position=one.rows))
     return pd.concat(parts)
 
@@ -42,6 +42,7 @@ def alarm_row(study: Study, alarms: pd.DataFrame) -> dict[str, Any]:
         "Precision": found["precision"],
         "Failures": failures,
         "Caught": found["caught"],
+        "False alarms": found["false_alarms"],
         f"False alarms {rate(study)}": found["false_alarms"] / (len(rows) * (step / DAY_SECONDS if step else 0.001)),
     }
 
@@ -81,32 +82,28 @@ def warning_leads(study: Study, alarms: pd.DataFrame) -> tuple[pd.DataFrame, str
     leads = lead_times(alarms["failure"], alarms["alarm"], alarms["lead"])
     if not about(study.data).schema.step_seconds:
         return leads, "rows"
-    units = {"days": DAY_SECONDS, "hours": 3600, "minutes": 60}
-    unit = next((name for name, length in units.items() if leads["lead"].median() >= 2 * length), "seconds")
-    return leads.assign(lead=leads["lead"] / units.get(unit, 1)), unit
+    unit = next((name for name, length in UNITS.items() if leads["lead"].median() >= 2 * length), "second")
+    return leads.assign(lead=leads["lead"] / UNITS.get(unit, 1)), f"{unit}s"
 
 
 def how_good_a_detector(study: Study, alarms: pd.DataFrame) -> str:
     found, quality, warns = alarm_row(study, alarms), study.quality.iloc[0], study.parameters.horizon
     said = (
-        f"On data that it had not seen, it {'warned of' if warns else 'caught'} {found['Caught']:,} of "
-        f"{counted(found['Failures'], 'failure')}, with {number(found[f'False alarms {rate(study)}'])} false alarms "
-        f"{rate(study)}. Its average precision is {quality['average_precision']:.2f}, where guessing gives "
-        f"{quality['guessing']:.3f}."
+        f"{on_unseen_data(study)}, it {'warned of' if warns else 'caught'} {found['Caught']:,} of "
+        f"{counted(found['Failures'], 'failure')}, with {counted(found['False alarms'], 'false alarm')} "
+        f"({number(found[f'False alarms {rate(study)}'])} {rate(study)}). Its average precision, where 1 is perfect, "
+        f"is {quality['average_precision']:.2f}; guessing gives {quality['guessing']:.3f}."
     )
+    said += " The two cannot be told apart, so that is unusable." * (not quality["usable"])
     leads, unit = warning_leads(study, alarms)
     if warns and len(early := leads["lead"][leads["lead"] > 0]):
         said += f" Half of the warnings began {early.median():.3g} {unit} or more before the failure."
-    alarm, precision = study.model.recommended.alarm, found["Precision"]
+    alarm = study.model.recommended.alarm
     if alarm.silent_ and study.parameters.false_alarms_per_day is not None:
         said += (
             " Your budget of false alarms leaves it silent on validation data, where the first catch would cost "
             f"{number(alarm.first_catch_per_day_)} {rate(study)}."
         )
-    if not quality["usable"]:
-        return f"{said} That cannot be told from guessing, so it is unusable."
-    if alarms["alarm"].any() and precision < USABLE_PRECISION:
-        said += f" Do not rely on it yet: only {precision:.1%} of its alarmed rows are right."
     return said
 
 

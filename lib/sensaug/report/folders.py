@@ -13,10 +13,10 @@ from filelock import FileLock
 from pydantic_core import to_json
 
 from sensaug.messages import InputError
+from sensaug.saved import SUMMARY_FORMAT
 
 RUN_FILES = ("tables", "figure_data", "models", "exports", "summary.json")
 PAGE_FILES = ("report.ipynb", "report.html")
-SUMMARY_FORMAT = 2
 
 
 def read_summary(folder: Path) -> dict[str, Any] | None:

@@ -13,7 +13,8 @@ from sensaug.summary import Study
 def how_to_apply(output: str, options: str) -> Html:
     return (
         paragraph(
-            "After the test, the recommended procedure was fitted again on all the data, and that is the saved model.",
+            "The saved model has added rows only if they clearly won on the test data.",
+            "After the test, it was fitted again on all the data.",
             f"The scores on this page come from before that fit. For a new file, this writes {output}:",
         )
         + tag("pre", "sensaug predict RUN_FOLDER new_data.csv --out predictions.csv")

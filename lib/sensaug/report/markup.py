@@ -50,6 +50,12 @@ def bullets(items: Iterable["str | Html"]) -> Html:
     return tag("ul", *(tag("li", prose(item) if isinstance(item, str) else item) for item in items))
 
 
+def questions(answers: Mapping[str, "str | Html"]) -> Html:
+    """A paragraph for each question, with its answer."""
+    said = {question: prose(answer) if isinstance(answer, str) else answer for question, answer in answers.items()}
+    return sum((tag("p", tag("b", f"{question} "), answer) for question, answer in said.items()), Html())
+
+
 def badge(verdict: str) -> Html:
     return tag("span", verdict.replace("_", " "), class_=f"verdict {verdict}")
 

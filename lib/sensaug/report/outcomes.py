@@ -10,29 +10,14 @@ from sensaug.data.groups import level_values
 from sensaug.features.pieces import in_pieces
 from sensaug.report.markup import badge
 from sensaug.report.names import name_of
-from sensaug.scoring.verdicts import percent
+from sensaug.report.words import interval, signed
 from sensaug.selection.choice import RECOMMENDED
-from sensaug.selection.comparison import Comparison
+from sensaug.selection.comparison import PLAIN, Comparison
 from sensaug.summary import Study
 
 MOST_PANELS = 6
 SAMPLE_ROWS = 500
 SHOWN_SENSORS = 8
-
-
-def signed(gain: float, min_gain: float) -> str:
-    """With as many decimals as show on which side of zero and of `min_gain` it lies."""
-    return (
-        "+" * (gain > 0) + percent(gain, min_gain)
-        if abs(gain) < 100
-        else "over 9,999%"
-        if gain > 0
-        else "below -9,999%"
-    )
-
-
-def interval(low: float, high: float, min_gain: float) -> str:
-    return f"{signed(low, min_gain)} to {signed(high, min_gain)}"
 
 
 def step_gains(comparison: Comparison, steps: Mapping[str, np.ndarray]) -> pd.DataFrame:
@@ -77,10 +62,10 @@ def sensor_influence(study: Study) -> pd.DataFrame:
     model, last = study.tested, study.comparison.rounds[-1]
     order = np.random.default_rng(0).random(len(last.rows))
     if is_detector := study.comparison.failure is not None:
-        order = -last.predicted[study.comparison.delivered].mean(axis=0)[:, 0]
+        order = -last.predicted[PLAIN].mean(axis=0)[:, 0]
     rows = np.sort(last.rows[np.argsort(order)[: SAMPLE_ROWS // 5 if is_detector else SAMPLE_ROWS]])
     table = pd.concat(in_pieces(model.features, model.inputs_of(study.data), rows))
-    pushes = model.influence.of(model.recommended, table)
+    pushes = model.influence.of(model.plain, table)
     size: Any = pushes.mean().clip(lower=0) if is_detector else np.sqrt(np.square(pushes).mean())
     share = size / size.groupby(level=0).transform("sum").replace(0, 1) * 100
     found = share.rename_axis(["target", "sensor"]).reset_index(name="Share of the influence (%)")

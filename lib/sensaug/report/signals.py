@@ -11,6 +11,7 @@ from sensaug.data.groups import recording_numbers
 from sensaug.data.index import runs
 from sensaug.features.names import readings
 from sensaug.report.outcomes import MOST_PANELS, units_of
+from sensaug.selection.comparison import PLAIN
 from sensaug.selection.validation import Validation
 from sensaug.summary import Study
 
@@ -38,7 +39,7 @@ def quality_table(study: Study) -> pd.DataFrame:
 def errors_per_unit(study: Study) -> pd.DataFrame:
     """The typical error on each test asset or recording, the worst first."""
     comparison, (kind, names) = study.comparison, units_of(study.comparison)
-    squares = np.square(comparison.measured - comparison.predicted(comparison.delivered).mean(axis=0))
+    squares = np.square(comparison.measured - comparison.predicted(PLAIN).mean(axis=0))
     groups = squares.reset_index(drop=True).groupby(np.asarray(names), sort=False)
     table = np.sqrt(groups.mean())
     worst_first = (table / study.quality["rmse"]).mean(axis=1).sort_values(ascending=False).index
@@ -50,7 +51,7 @@ def predictions_beside_measurements(study: Study) -> pd.DataFrame:
     comparison, known = study.comparison, about(study.data)
     rows = np.flatnonzero(recording_numbers(comparison.measured) == 0)[:MOST_POINTS]
     label, time = time_axis(comparison.rows[rows] - comparison.rows[0], known.schema.step_seconds)
-    predicted, parts = comparison.predicted(comparison.delivered).mean(axis=0)[rows], []
+    predicted, parts = comparison.predicted(PLAIN).mean(axis=0)[rows], []
     for place, target in enumerate(comparison.targets[:MOST_PANELS]):
         series = {"Measured": comparison.measured[target].to_numpy()[rows], "Predicted": predicted[:, place]}
         width = min(CLOSE_UP_ROWS, len(rows))

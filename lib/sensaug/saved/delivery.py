@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
@@ -17,21 +18,21 @@ from sensaug.models.influence import Influence
 from sensaug.saved.model import FailureModel, RegressionModel
 from sensaug.selection.arms import members_for
 from sensaug.selection.comparison import AUGMENTED, PLAIN, Comparison
-from sensaug.selection.testing import as_blend, fit_blends
+from sensaug.selection.testing import BAND, Key, as_blend, fit_blends
 from sensaug.selection.validation import Validation
 
 
 def tested_model(comparison: Comparison, schema: Schema, **options: Any) -> Any:
-    """The recommended model as it was scored: fitted without the last round's test data."""
+    """The two sides as validation chose them and the test scored them: with the recipe, and with no rows added."""
     last = comparison.rounds[-1]
-    sides = last.ensembles[comparison.delivered], last.ensembles[PLAIN]
+    sides = last.ensembles[AUGMENTED], last.ensembles[PLAIN]
     return _model(last.validation, *sides, chosen_recipes(comparison), schema, options)
 
 
 def final_model(
     comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame, schema: Schema, seeds: Sequence[int], **options: Any
 ) -> Any:
-    """The recommended procedure, fitted again on all the data. Weights, thresholds and bands stay as they were."""
+    """The recommended procedure, fitted again on all the data. Weights and thresholds stay as they were."""
     last, recipes = comparison.rounds[-1], chosen_recipes(comparison)
     features = clone(last.validation.features)
     # The members were chosen for these kinds of feature, so more data must not change them.
@@ -50,7 +51,10 @@ def final_model(
     )
     if teachers:
         recipes = {target: _with_teacher(recipe, fitted["teacher"][0]) for target, recipe in recipes.items()}
-    recommended, plain = (replace(last.ensembles[key], repeats=fitted[key]) for key in (comparison.delivered, PLAIN))
+    recommended, plain = (
+        replace(last.ensembles[key], repeats=fitted[key], band=_band(comparison, key))
+        for key in (comparison.delivered, PLAIN)
+    )
     return _model(everything, recommended, plain, recipes, schema, options)
 
 
@@ -61,6 +65,14 @@ def chosen_recipes(comparison: Comparison) -> dict[str, Any]:
     for place, target in enumerate(comparison.targets):
         recipes[target] = next((one.recipe for one in members_for(winner, place) if one.recipe is not None), None)
     return recipes
+
+
+def _band(comparison: Comparison, key: Key) -> np.ndarray | None:
+    """Validation's band, widened wherever the test data showed it too narrow."""
+    if (band := comparison.rounds[-1].ensembles[key].band) is None:
+        return None
+    low, high = np.quantile(comparison.measured - comparison.predicted(key).mean(axis=0), BAND, axis=0)
+    return np.array([np.minimum(band[0], low), np.maximum(band[1], high)])
 
 
 def _with_teacher(recipe: Any, teacher: Blend) -> Any:

@@ -11,11 +11,11 @@ from sensaug.cache import VERSIONS
 from sensaug.data.about import Schema
 from sensaug.data.named import sha256
 from sensaug.messages import DataWarning, InputError, listed
+from sensaug.saved import MODEL_FORMAT
 from sensaug.saved.format_1 import from_format_1
 from sensaug.saved.model import FailureModel, RegressionModel
 from sensaug.saved.trust import load_skops
 
-MODEL_FORMAT = 2
 KINDS: dict[str, Any] = {"regression": RegressionModel, "failure": FailureModel}
 FITTED = ["features", "recommended", "plain", "recipes", "influence"]
 # The libraries whose objects or formats a model is made of.

@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 from sensaug.data.groups import failure_numbers, recording_numbers
 from sensaug.messages import counted
 from sensaug.scoring.blocks import FEWEST_BLOCKS, failure_blockings, regression_blockings
-from sensaug.scoring.metrics import Metric, log_ratio, precision_sums
+from sensaug.scoring.metrics import Metric, precision_sums
 
 LEVEL = 0.95
 FEWEST_FAILURES = 10
@@ -62,8 +62,7 @@ def paired_gain(
 
     def advantage(pair: list[np.ndarray], block: np.ndarray, kept: np.ndarray) -> np.ndarray:
         """The logarithm of how many times better the new arm is, averaged over targets, per row of `kept`."""
-        ratios = log_ratio(*(_totals(metric, truth, predicted, block, kept, rounds) for predicted in pair))
-        return (-ratios if metric.lower_is_better else ratios).mean(axis=1)
+        return metric.advantage(*(_totals(metric, truth, one, block, kept, rounds) for one in pair)).mean(axis=1)
 
     options, repeats = [], max(map(len, arms))
     for block in blockings or [np.zeros(len(truth), dtype=int)]:
@@ -80,7 +79,7 @@ def paired_gain(
         options.append((margin, float(p_value), count, estimate))
     margin, p_value, count, estimate = max(options)
     logs = np.clip([estimate, estimate - margin, estimate + margin], -50, 50)
-    middle, low, high = ((-np.expm1(-logs) if metric.lower_is_better else np.expm1(logs)) + 0.0).tolist()
+    middle, low, high = (metric.as_gain(logs) + 0.0).tolist()
     return Gain(middle, low, high, p_value, count, "" if enough else lack, metric.lower_is_better)
 
 

@@ -17,6 +17,14 @@ class Metric:
     def __call__(self, measured: Any, predicted: Any) -> float:
         return self.function(np.ravel(measured).astype(float), np.ravel(predicted).astype(float))
 
+    def advantage(self, new: Any, old: Any) -> Any:
+        """The logarithm of how many times better the scores `new` are than `old`."""
+        return log_ratio(old, new) if self.lower_is_better else log_ratio(new, old)
+
+    def as_gain(self, advantage: Any) -> Any:
+        """An advantage as the share of the error that is removed, or as the relative rise of the score."""
+        return -np.expm1(-advantage) if self.lower_is_better else np.expm1(advantage)
+
 
 def mse(measured: np.ndarray, predicted: np.ndarray) -> float:
     return float(np.square(predicted - measured).mean())

@@ -12,7 +12,6 @@ from sensaug.augment.copies import Copies, FailureCopies
 from sensaug.messages import InputError
 from sensaug.models.augmented import CLASS_WEIGHTS, Augmented, takes_weights
 from sensaug.models.blend import Blend, predictions
-from sensaug.scoring.metrics import log_ratio
 from sensaug.selection.jobs import run_jobs
 from sensaug.selection.validation import Validation
 
@@ -78,14 +77,9 @@ def sensitivities(scores: pd.DataFrame, validation: Validation) -> pd.DataFrame:
     keys = ["model", "target", "fold"]
     plain = scores[scores["arm"] == NOTHING].set_index(keys)["score"].rename("plain")
     paired = scores.join(plain, on=keys)
-    gains = paired.assign(gain=advantage(paired["score"].to_numpy(), paired["plain"].to_numpy(), validation))
+    gains = paired.assign(gain=validation.metric.advantage(paired["score"], paired["plain"]))
     summed_up = gains.groupby(["model", "arm", "target", "kind"], sort=False)["gain"].agg(gain="mean", sure=sure_gain)
     return summed_up.reset_index()
-
-
-def advantage(new: np.ndarray, old: np.ndarray, validation: Validation) -> np.ndarray:
-    """The logarithm of how many times better the scores `new` are than `old`."""
-    return log_ratio(old, new) if validation.metric.lower_is_better else log_ratio(new, old)
 
 
 def sure_gain(by_fold: Any) -> float:

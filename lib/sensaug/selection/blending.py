@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sensaug.features.names import kind_of
+from sensaug.features.names import WINDOW, kind_of
 from sensaug.models.blend import Blend
 from sensaug.models.subsets import OnFeatures
-from sensaug.selection.arms import NOTHING, advantage, scored
+from sensaug.selection.arms import NOTHING, scored
 from sensaug.selection.validation import Validation
 
 BLEND = "blend"
@@ -33,7 +33,7 @@ def on_features(
     candidates: dict[str, OnFeatures] = {}
     for model, estimator in models.items():
         # A recurrent network reads its columns as consecutive steps.
-        usable = {"window": ["", "[+-]*"]} if getattr(estimator, "recurrent", False) else sets
+        usable = {"window": WINDOW} if getattr(estimator, "recurrent", False) else sets
         candidates |= {f"{model}/{name}": OnFeatures(estimator, patterns) for name, patterns in usable.items()}
         if axes and any(target in names for names in axes.values() for target in validation.y):
             candidates[f"{model}/{OWN_AXIS}"] = OnFeatures(estimator, list(usable.values())[-1], axes)
@@ -46,7 +46,7 @@ def learner_of(model: str) -> str:
 
 def best_features(candidates: Mapping[str, Any], scores: pd.DataFrame, validation: Validation) -> dict[str, Any]:
     """Each model on the feature set that does best without synthetic data, which thus gets no credit for it."""
-    merit = advantage(scores["score"].to_numpy(), np.ones(len(scores)), validation)
+    merit = validation.metric.advantage(scores["score"].to_numpy(), 1)
     by_model = pd.Series(merit).groupby(scores["model"].to_numpy(), sort=False).mean()
     return {name: candidates[name] for name in by_model.groupby(learner_of, sort=False).idxmax()}
 

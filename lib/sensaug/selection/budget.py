@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
-from sensaug.selection.arms import NOTHING, advantage, score_arms
+from sensaug.selection.arms import NOTHING, score_arms
 from sensaug.selection.validation import Validation
 
 MOST_STEPS = 2000
@@ -34,7 +33,7 @@ def gain_from_doubling(model: Any, validation: Validation) -> float:
         return 0.0
     scores = score_arms({"now": model, "twice": _doubled(model)}, {NOTHING: None}, validation, "Training for longer")
     now, twice = scores["score"].to_numpy().reshape(2, -1)
-    return float(-np.expm1(-advantage(twice, now, validation).mean()))
+    return float(validation.metric.as_gain(validation.metric.advantage(twice, now).mean()))
 
 
 def _doubled(model: Any) -> Any:

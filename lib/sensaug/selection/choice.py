@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sensaug.selection.arms import CHEAP, NOTHING, SYNTHETIC, advantage, sure_gain
+from sensaug.selection.arms import CHEAP, NOTHING, SYNTHETIC, sure_gain
 from sensaug.selection.blending import blended, learner_of
 from sensaug.selection.validation import Validation
 
@@ -87,7 +87,7 @@ def clearly_better(new: pd.DataFrame, old: pd.DataFrame, validation: Validation,
 
 
 def _lead(new: pd.DataFrame, old: pd.DataFrame, validation: Validation) -> np.ndarray:
-    return advantage(new["score"].to_numpy(), old["score"].to_numpy(), validation)
+    return validation.metric.advantage(new["score"].to_numpy(), old["score"].to_numpy())
 
 
 def _best(arms: Sequence[pd.DataFrame], validation: Validation) -> pd.DataFrame:

@@ -85,6 +85,11 @@ class Comparison:
         rows = pd.concat([one.chosen(key) for one in self.rounds])
         return [name for name in self.targets if name in set(rows["target"][rows["kind"] == SYNTHETIC])]
 
+    def adds(self, kind: str) -> bool:
+        """Whether validation chose synthetic rows, or else copies or weights (`cheap`), in some round."""
+        key = AUGMENTED if kind == SYNTHETIC else WITHOUT
+        return any(kind in set(one.chosen(key)["kind"]) for one in self.rounds)
+
     def _evidence(self, new: Key, cheap: Key, plain: Key, targets: Sequence[str]) -> Evidence:
         """The gain is the smaller of those over the best arm without synthetic data and over the plain model."""
         predicted, rival = self.predicted(new), self.predicted(cheap)

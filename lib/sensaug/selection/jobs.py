@@ -31,6 +31,7 @@ class Running:
     def __init__(self, workers: int | None = None, scheduler: str | None = None, outer: Self | None = None) -> None:
         self.workers, self.scheduler, self.outer = workers or joblib.cpu_count(), scheduler, outer
         self.computed = self.reused = 0
+        self.fitting_seconds, self.has_forecast = 0.0, False
         self.warned: Counter[str] = Counter()
         self._counted: set[str] = set()
         self._has_spoken = False
@@ -99,6 +100,7 @@ def run_jobs(jobs: Sequence[partial], stage: str = "Fitting") -> list[Any]:
         run.count(keys[place], outcome, reused=True)
     if missing := {place: jobs[place] for place in order if place not in outcomes}:
         progress = tqdm(total=len(missing), desc=stage, unit="job", leave=False, delay=1, smoothing=0)
+        started = time.monotonic()
         with progress, closing(_finished(missing, run, cache)) as finished:
             for place, outcome, trouble in finished:
                 if key := keys[place]:
@@ -107,6 +109,7 @@ def run_jobs(jobs: Sequence[partial], stage: str = "Fitting") -> list[Any]:
                 run.count(key, outcome, reused=False)
                 run.say_once(cache.trouble or trouble)
                 progress.update()
+        run.fitting_seconds += time.monotonic() - started
         cache.trim()
     return [outcomes[place].value for place in order]
 

@@ -1,4 +1,4 @@
-"""Plain boosting, and each step from it up to the delivered model. None of them takes part in a choice."""
+"""Plain boosting, and each step from it up to the model. None of them takes part in a choice."""
 
 from collections.abc import Sequence
 
@@ -8,16 +8,14 @@ from sklearn.pipeline import Pipeline
 
 from sensaug.features.align import Align
 from sensaug.features.encode import Encode
+from sensaug.features.names import WINDOW
 from sensaug.models.subsets import OnFeatures
 from sensaug.models.trees import TreeClassifier, _lightgbm
-from sensaug.selection.arms import SYNTHETIC
+from sensaug.selection.arms import CHEAP, SYNTHETIC
 from sensaug.selection.blending import BLEND
 from sensaug.selection.choice import BASELINE, BESIDE
 from sensaug.selection.comparison import AUGMENTED, PLAIN, WITHOUT, Comparison
 from sensaug.selection.testing import predict_reference
-
-BLEND_BESIDE = "The blend, for comparison"
-WINDOW = ["", "[+-]*"]
 
 
 def plain_boosting(comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame) -> np.ndarray:
@@ -34,12 +32,12 @@ def steps_up(comparison: Comparison, X: pd.DataFrame, y: pd.DataFrame) -> dict[s
         steps["With memory" if comparison.failure is None else "With history"] = _boosting(comparison, X, y, ["*"])
     names = set(last.choices["name"])
     steps["The blend" if BLEND in names else "The best listed model"] = comparison.predicted(PLAIN)
-    if comparison.delivered == WITHOUT:
+    if comparison.adds(CHEAP):
         steps["With copies or weights"] = comparison.predicted(WITHOUT)
-    if any(SYNTHETIC in set(one.chosen(AUGMENTED)["kind"]) for one in comparison.rounds):
+    if comparison.adds(SYNTHETIC):
         steps["With synthetic data"] = comparison.predicted(AUGMENTED)
     if BESIDE in names:
-        steps[BLEND_BESIDE] = comparison.predicted((BESIDE, BASELINE))
+        steps["The blend, for comparison"] = comparison.predicted((BESIDE, BASELINE))
     return steps
 
 

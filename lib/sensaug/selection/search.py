@@ -109,11 +109,13 @@ def larger_amounts(scores: pd.DataFrame, validation: Validation, min_gain: float
 
 
 def cheap_rivals(scores: pd.DataFrame, validation: Validation, min_gain: float) -> dict[Any, Any]:
-    """Wherever synthetic rows lead: as many plain copies, to show whether it was the method or merely the amount."""
+    """Wherever synthetic rows lead: as many plain copies, and class weights. Was it the method or merely the amount?"""
     copies, found = Copies() if validation.metric.lower_is_better else FailureCopies(), {}
     for (model, _), recipe in _leaders(scores, validation, min_gain, per_target=True).items():
         copied = clone(recipe).set_params(samplers={"copies": copies}, weights={"copies": 1.0})
         found[model, f"{recipe.ratio:g} copies"] = copied
+        if not validation.metric.lower_is_better:
+            found[model, CLASS_WEIGHTS] = CLASS_WEIGHTS
     return found
 
 

@@ -38,6 +38,10 @@ class Round:
         """The rows of the choices for one arm: a row per target and fold."""
         return self.choices[(self.choices["name"] == key[0]) & (self.choices["role"] == key[1])]
 
+    def alarmed(self, key: Key) -> np.ndarray:
+        """Whether a detector raises an alarm, by test row."""
+        return self.predicted[key].mean(axis=0)[:, 0] >= self.ensembles[key].alarm.threshold_
+
 
 def predict_test(
     choices: pd.DataFrame,
