@@ -1,10 +1,9 @@
 """The milling study as a competent user would write it: NumPy, scikit-learn, one torch loop per fit, and joblib.
 
-Reads train.csv, validation.csv and test.csv in the current folder, and prints its timings and test errors as JSON.
+Reads train.csv, validation.csv and test.csv in the current folder, and prints its test errors as JSON.
 """
 
 import json
-import time
 
 import numpy as np
 import pandas as pd
@@ -117,9 +116,5 @@ def study(data, models):
 
 if __name__ == "__main__":
     recordings = {role: pd.read_csv(f"{role}.csv").to_numpy() for role in ("train", "validation", "test")}
-    output = {"results": []}
-    for family in ("forest", "network"):
-        start = time.monotonic()
-        output["results"] += study(recordings, [f"{family}_simple", f"{family}_complex"])
-        output[family] = time.monotonic() - start
-    print(json.dumps(output))
+    models = [f"{family}_{size}" for family in ("forest", "network") for size in ("simple", "complex")]
+    print(json.dumps({"results": study(recordings, models)}))

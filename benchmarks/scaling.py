@@ -1,7 +1,6 @@
-"""Time and peak memory of a regression study, workers included, on 20 simulated channels. Linux only."""
+"""Simulated inputs of any size, and the time and peak memory of a study of them, workers included. Linux only."""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,33 +10,42 @@ import pandas as pd
 import psutil
 
 import sensaug
-from sensaug.data.simulated import wandering
+from sensaug.data.simulated import simulated_fleet, wandering
 
 
-def study(rows: int) -> None:
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(wandering(rows, 19, rng)).add_prefix("sensor_")
+def plant(rows, channels=20, seed=7):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(wandering(rows, channels - 1, rng)).add_prefix("sensor_")
     table["load"] = np.tanh(table["sensor_0"] * table["sensor_1"]) + table["sensor_2"].abs() + rng.normal(0, 0.3, rows)
-    sensaug.regression_study(train=table, targets="load")
+    return table
 
 
-def measure(rows: int) -> tuple[float, float]:
+def fleet(assets):
+    return simulated_fleet(seed=7, machines=assets, rows=600)
+
+
+STUDIES = {
+    "rows": lambda rows: sensaug.regression_study(train=plant(rows), targets="load"),
+    "assets": lambda assets: sensaug.failure_study(**fleet(assets)),
+}
+
+
+def measure(what, count):
     """Seconds and gigabytes. Memory that processes share counts once."""
     with tempfile.TemporaryDirectory() as cache:
         start, peak = time.monotonic(), 0
-        process = psutil.Popen([sys.executable, __file__, str(rows)], env=os.environ | {"SENSAUG_CACHE": cache})
+        process = psutil.Popen([sys.executable, __file__, what, str(count)], env=os.environ | {"SENSAUG_CACHE": cache})
         while process.poll() is None:
             try:
-                peak = max(
-                    peak, sum(one.memory_full_info().pss for one in [process, *process.children(recursive=True)])
-                )
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(one.memory_full_info().pss for one in family))
             except psutil.Error:  # one of them has just ended
                 continue
             time.sleep(0.2)
         if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, "the study")
+            raise RuntimeError(f"The study of {count} {what} failed.")
         return time.monotonic() - start, peak / 1e9
 
 
 if __name__ == "__main__":
-    study(int(sys.argv[1]))
+    STUDIES[sys.argv[1]](int(sys.argv[2]))
