@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 
 import numpy as np
@@ -19,7 +20,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sensaug import cache
+from sensaug import cache, regression_study
 from sensaug.cache import Keys, remembered
 from sensaug.messages import InputError
 from sensaug.selection.jobs import run_jobs, running
@@ -285,6 +286,20 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_dies(cluster, tmp_pa
     monkeypatch.setattr("sensaug.selection.cluster.CODE", "another version")
     with pytest.raises(InputError, match="other versions"):
         run([partial(np.arange, 3)], scheduler=address)
+
+
+def test_a_study_keeps_its_tables_when_a_worker_is_killed_midway(cluster, folder, tmp_path, monkeypatch):
+    address, workers = cluster
+    settings = {"learners": ["ridge", "boosting"], "methods": "noise", "tune": False}
+    with ThreadPoolExecutor(1) as background:
+        remote = background.submit(regression_study, **settings, scheduler=address)
+        wait_for(lambda: remote.done() or len(list(folder.glob("*.pickle"))) >= 3)
+        workers[0].kill()
+        assert not remote.done()
+    monkeypatch.setenv("SENSAUG_CACHE", str(tmp_path / "empty"))
+    local = regression_study(**settings, workers=1)
+    pd.testing.assert_frame_equal(remote.result().results, local.results, check_exact=True)
+    assert remote.result().recipe == local.recipe
 
 
 def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):

@@ -21,5 +21,5 @@ def forecast(settings: Any, share_in_search: float) -> None:
     arms = methods and methods + 2 + settings.tune
     one_round = 1 + share_in_search * ARM_COST * arms + TEST_COST * len(settings.seeds) ** 0.5
     if (seconds := run.fitting_seconds * (rounds * one_round - 1)) >= LONG_SECONDS:
-        low, high = max(1, round(seconds / 120)), round(seconds / 40)
+        low, high = max(1, round(seconds / 180)), round(seconds / 40)
         print(f"This study will take about {low} to {high} more minutes.", file=sys.stderr)
