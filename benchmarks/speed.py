@@ -69,14 +69,17 @@ def by_command(study, parameters, **settings):
     return timed(SENSAUG, "report", study, "set.yaml", **settings)[0]
 
 
-def by_papermill(study, change=None):
-    """With the parameters of the last command. A `change` goes below the cell of the samplers, and keeps the cache."""
+def by_papermill(study):
+    """Seconds with the last command's parameters: cold, and after changing one method in the notebook, still open."""
     notebook = nbformat.read(HERE.parent / "notebooks" / f"{study}.ipynb", 4)
-    if change:
-        [cell] = [cell for cell in notebook.cells if "samplers = lookup" in cell.source]
-        cell.source += f"\n{change};"
+    sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    start = next(place for place, source in enumerate(sources) if "samplers = lookup" in source)
+    again = [f"{sources[start]}\n{CHANGES[study]};", *sources[start + 1 :]]
+    notebook.cells += map(nbformat.v4.new_code_cell, again)
     nbformat.write(notebook, "study.ipynb")
-    return timed(SENSAUG.with_name("papermill"), "study.ipynb", "executed.ipynb", "-f", "set.yaml", cold=not change)[0]
+    seconds = timed(SENSAUG.with_name("papermill"), "study.ipynb", "executed.ipynb", "-f", "set.yaml")[0]
+    changed = sum(cell.metadata.papermill.duration for cell in nbformat.read("executed.ipynb", 4).cells[-len(again) :])
+    return seconds - changed, changed
 
 
 def faster(theirs, ours):
@@ -193,8 +196,7 @@ def interfaces():
             scaling.fleet(assets)[role].popitem()[1].to_csv(file, index=False)
         cases[f"failures of {assets} pumps"] = "failure_study", files | {"asset": "machine"}
     for name, (study, parameters) in cases.items():
-        seconds = [by_function(study, parameters)[0], by_command(study, parameters), by_papermill(study)]
-        changed = by_papermill(study, CHANGES[study])
+        *seconds, changed = by_function(study, parameters)[0], by_command(study, parameters), *by_papermill(study)
         yield (
             name,
             "function {:.0f} s, command {:.0f} s, papermill {:.0f} s".format(*seconds)

@@ -82,6 +82,11 @@ def test_an_accent_may_first_come_after_megabytes(encoding):
     assert load(text.encode(encoding))["mode"].iloc[-1] == "Fräsen"
 
 
+def test_utf_8_with_a_few_signs_keeps_them():
+    text = "T [Δp],R [Ω],current\n" + "".join(f"{row}.5,{row % 7}.25,{row % 3}.5\n" for row in range(50))
+    assert list(load(text.encode())) == ["T [Δp]", "R [Ω]", "current"]
+
+
 def test_several_sheets_need_a_choice(make_run):
     with pd.ExcelWriter("runs.xlsx") as book:
         make_run(0).to_excel(book, sheet_name="Monday", index=False)

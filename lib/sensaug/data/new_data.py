@@ -55,8 +55,9 @@ def as_given(result: pd.DataFrame, table: pd.DataFrame, source: Any) -> pd.DataF
     Files are indexed by time, or else by row. Resampled and long-format data stay in time order.
     """
     known, level = about(table), table.index.get_level_values
-    several = [name for name in ("asset", "recording") if level(name).nunique() > 1]
-    position = level("row").to_numpy() + level("recording").map(lambda name: known.rows_before.get(name, 0)).to_numpy()
+    several = [name for name in ("asset", "recording") if len(table.index.unique(name)) > 1]
+    rows_before = pd.Series(level("recording")).map(known.rows_before).fillna(0)
+    position = level("row").to_numpy() + rows_before.to_numpy(dtype=int)
     items = list(source.values()) if isinstance(source, dict) else source
     items = items if isinstance(items, list | tuple) else [items]
     frames = all(isinstance(item, pd.DataFrame) for item in items)

@@ -113,7 +113,8 @@ def _scan(path: Path, source: str) -> tuple[bytes, int]:
 def _encoding(sample: bytes, source: str) -> str:
     if len(sample) == BLOCK_BYTES:
         sample = sample.rstrip(bytes(range(128, 256)))  # the cut may have split a character
-    with suppress(UnicodeDecodeError):  # text in another encoding is hardly ever valid UTF-8, but for its zeros
+    # charset-normalizer takes UTF-8 with a few signs, such as Ω, for Windows text. Only UTF-16 has many zeros.
+    with suppress(UnicodeDecodeError):
         if sample.decode().count("\0") <= len(sample) / 10:
             return "utf_8"
     match = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()

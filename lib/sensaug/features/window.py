@@ -50,7 +50,7 @@ class Window(Features):
         return before, after
 
     def blocks(self, values: np.ndarray, table: pd.DataFrame) -> Iterator[tuple[list[str], np.ndarray]]:
-        before, after = np.resize(self.window, 2).tolist()
+        before, after = self.reach
         rows, bounds = np.arange(len(table)), run_bounds(table)
         for shift in range(-before, after + 1):
             names = [f"{channel}@{shift:+}" if shift else str(channel) for channel in table.columns]

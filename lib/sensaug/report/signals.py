@@ -1,5 +1,6 @@
 """Tables of a regression study's signals and errors."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sensaug.data.index import runs
 from sensaug.features.names import readings
 from sensaug.report.outcomes import MOST_PANELS, units_of
 from sensaug.selection.comparison import PLAIN
+from sensaug.selection.jobs import run_jobs
 from sensaug.selection.validation import Validation
 from sensaug.summary import Study
 
@@ -72,8 +74,9 @@ def real_beside_synthetic(recipes: dict[str, Any], validation: Validation, data:
     varying = X[readings(X.columns)].loc[:, lambda table: table.std() > 0]
     sensor = varying.corrwith(y[target]).abs().fillna(0).idxmax() if varying.shape[1] else X.columns[0]
     shown, parts = np.random.default_rng(0).permutation(len(X))[:EXCERPT_ROWS], []
-    for name, recipe in recipes.items():
-        X_new, y_new = clone(recipe).set_params(random_state=0).draw(X, y, EXCERPT_ROWS)
+    seeded = [clone(recipe).set_params(random_state=0) for recipe in recipes.values()]
+    drawn = run_jobs([partial(type(recipe).draw, recipe, X, y, EXCERPT_ROWS) for recipe in seeded], "Drawing examples")
+    for name, (X_new, y_new) in zip(recipes, drawn, strict=True):
         for kind, inputs, targets in [("Real", X.iloc[shown], y.iloc[shown]), ("Synthetic", X_new, y_new)]:
             # The space keeps the two columns apart if they have one name.
             columns = {with_unit(sensor, units) + " ": inputs[sensor], with_unit(target, units): targets[target]}
