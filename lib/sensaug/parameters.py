@@ -28,9 +28,7 @@ class RunParameters(BaseModel):
 
     workers: int | None = Field(default=None, ge=1, le=1024, description="Processes to fit in. By default, all cores.")
     scheduler: str | None = Field(default=None, description="A Dask scheduler to fit on, such as tcp://host:8786.")
-    out: str | None = Field(
-        default=None, description="The run folder. `sensaug report` sets it; otherwise it is runs/NOTEBOOK."
-    )
+    out: str | None = Field(default=None, description="The run folder, which `sensaug report` sets.")
 
 
 class SeededParameters(RunParameters):
@@ -51,14 +49,12 @@ class StudyParameters(SeededParameters):
         default=None, description="The kinds of synthetic data. By default, the most promising that suit the data."
     )
     features: Names | None = Field(default=None, min_length=1, description="The feature sets to blend or choose from.")
-    cv: Any = Field(default=None, description="A scikit-learn splitter for validation, in place of the built-in one.")
+    cv: Any = Field(default=None, description="A scikit-learn splitter for validation.")
     blocks: int = Field(default=5, ge=3, le=20, description="Without `test`, one of this many blocks is the test data.")
-    test_blocks: Literal["last", "each"] = Field(
-        default="last", description="Test on the last block, or repeat the whole study with each block as the test."
-    )
+    test_blocks: Literal["last", "each"] = Field(default="last", description="Which blocks are the test.")
     tune: bool = Field(default=True, description="Also try other strengths of the best methods, and a larger amount.")
     weighting: Literal["highest", "quadratic", "linear"] | Annotated[float, Field(ge=0)] = Field(
-        default="quadratic", description="How sensitivities become shares of the mixture, or an exponent."
+        default="quadratic", description="The mixture's rule, or an exponent."
     )
     repeats: int | None = Field(
         default=None,
@@ -68,7 +64,7 @@ class StudyParameters(SeededParameters):
     )
     min_gain: float = Field(default=0.05, ge=0, lt=1, description="The least relative gain that matters.")
     forest: Literal["fast", "exact"] = Field(default="fast", description="LightGBM's forest, or scikit-learn's.")
-    export: bool = Field(default=False, description="Also write the augmented training set into the run folder.")
+    export: bool = Field(default=False, description="Also write the augmented training set.")
 
     @property
     def seeds(self) -> list[int]:
@@ -90,12 +86,12 @@ class NetworkParameters(BaseModel):
         default=None,
         ge=10,
         le=1_000_000,
-        description="Steps per network under `models`. By default 1,000, or 2,000 if that is clearly better.",
+        description="Steps per network under `models`. By default 1,000 or 2,000.",
     )
     batch_size: int | None = Field(default=256, ge=1, description="Their rows per training step. With null, all rows.")
     device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="Where networks are trained.")
     precision: Literal["auto", "float32"] = Field(
-        default="auto", description="With auto, wide layers train in bfloat16 on processors that have it."
+        default="auto", description="auto trains wide layers in bfloat16 where it can."
     )
 
 
@@ -112,16 +108,12 @@ class RegressionParameters(StudyParameters, NetworkParameters, RecordingOptions)
     feedback: Span = Field(
         default=None,
         union_mode="left_to_right",
-        description="The targets are measured with this delay, as 20min or a number of rows, and may be inputs.",
+        description="The targets are inputs too, with this delay: 20min, or rows.",
     )
-    axes: dict[str, Names] = Field(
-        default={}, description="The inputs and target of each machine axis. mirror and recombine need them."
-    )
+    axes: dict[str, Names] = Field(default={}, description="The inputs and target of each machine axis.")
     ratio: float = Field(default=1.0, gt=0, le=50, description="Synthetic rows per real row. A search starts here.")
-    metric: Literal["mse", "dev"] = Field(
-        default="mse", description="The error to choose and judge by: mse, or dev for the error of the integral."
-    )
-    folds: int = Field(default=3, ge=2, le=20, description="How many validation rounds rotate over the training data.")
+    metric: Literal["mse", "dev"] = Field(default="mse", description="dev is the error of the integral.")
+    folds: int = Field(default=3, ge=2, le=20, description="Validation rounds.")
     protocol: Literal["held_out", "paper"] = Field(
         default="held_out", description="With paper, choices are made on the test data, as published."
     )
@@ -148,11 +140,9 @@ class FailureParameters(StudyParameters, StreamOptions):
     horizon: Span = Field(
         default=None,
         union_mode="left_to_right",
-        description="Warn this far ahead in place of detecting: 4min, or a number of rows.",
+        description="Warn this far ahead: 4min, or rows.",
     )
-    false_alarms_per_day: float | None = Field(
-        default=None, ge=0, description="A budget that sets the threshold. By default, it maximises F1."
-    )
+    false_alarms_per_day: float | None = Field(default=None, ge=0, description="A budget that sets the threshold.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -175,12 +165,8 @@ class MillingParameters(SeededParameters, NetworkParameters):
     repeats: int = Field(default=3, ge=1, le=100, description="Seeds per model. The paper has 10.")
     steps: int | None = Field(default=1000, ge=10, le=1_000_000, description="Training steps of every network.")
     forest: Literal["fast", "exact"] = Field(default="fast", description="LightGBM's forest, or scikit-learn's.")
-    folds: int = Field(
-        default=3, ge=2, le=20, description="Validation rounds for the paper's weights on the unseen part."
-    )
-    tune: bool = Field(
-        default=True, description="Our own study uses all that sensaug has. With false, only what the paper has."
-    )
+    folds: int = Field(default=3, ge=2, le=20, description="Validation rounds on the unseen part.")
+    tune: bool = Field(default=True, description="false holds our own study to the paper's inputs, models and methods.")
     every: int = Field(default=1, ge=1, le=100, description="Resample to every n-th step, for a quick trial.")
 
 

@@ -127,7 +127,7 @@ class Augmentation(Sampler):
 
     on_signals = True
     max_strength: ClassVar[float] = 10.0
-    needs_axes: ClassVar[int] = 0
+    needs_axes: ClassVar[int] = 0  # how many it cannot work without
     needs_targets: ClassVar[bool] = False
     uses_time: ClassVar[bool] = True  # False: also makes sense on a table of unrelated rows
 

@@ -46,7 +46,8 @@ class IMSDA(BaseOverSampler):
         at the ranks that pass the threshold in all sensors, up to full rank, which is a copy. "standardised" scales
         each sensor by the group's failures and rebuilds up to 16 neighbouring failures at every rank below full.
         A new row takes a random half of the sensors that pass the threshold at its rank from the rebuilt block,
-        within the block's real range, and the others from its real row.
+        within the block's real range, and the others from its real row. Its later passes cut the failures, in row
+        order, at other places; those of "published" take any failures.
     group : column name or position, optional
         Each value of this column, such as a product grade, is augmented on its own.
     categorical : column names or positions, optional

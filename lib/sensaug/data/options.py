@@ -92,59 +92,57 @@ class FileOptions(BaseModel):
     # YAML reads a column called 17 as a number.
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    inputs: Names | None = Field(
-        default=None, description="Input columns, by name or pattern. By default, every column with no other role."
+    inputs: Names | None = Field(default=None, description="Input columns. By default, all with no other role.")
+    exclude: Names = Field(default=[], description="Columns to leave out of the inputs.")
+    categorical: Names = Field(
+        default=[], description="Categories, beyond the text, flags and long-held codes that are found."
     )
-    exclude: Names = Field(default=[], description="Columns to leave out of the inputs, by name or pattern.")
-    categorical: Names = Field(default=[], description="Columns to treat as categories even if they hold numbers.")
     trusted: Names = Field(default=[], description="Columns you vouch for: never a give-away or dead sensor.")
-    units: dict[str, str] = Field(default={}, description="The unit of each column. Adds to a row of units in a file.")
+    units: dict[str, str] = Field(default={}, description="A unit per column, where the file gives none.")
     missing: Names = Field(default=[], description="More numbers or words that stand for no reading, such as -1.")
     quality: Names = Field(default=[], description="Columns of quality codes. Good, Bad and Uncertain need no naming.")
     asset: str | None = Field(default=None, description="The column that says which machine a row is from.")
     recording: str | None = Field(default=None, description="A column whose values split one file into recordings.")
     derive: Names = Field(
-        default=[], description="Position columns from which to compute NAME_velocity and NAME_acceleration."
+        default=[], description="Positions that get NAME_velocity and NAME_acceleration: per second, or else per row."
     )
 
     time: str | None = Field(
-        default=None, description="The time column. By default, one called time, timestamp or datetime, if any."
+        default=None, description="The time column, unless it is called time, timestamp or datetime."
     )
-    date: str | None = Field(default=None, description="The date column, if `time` holds only the time of day.")
+    date: str | None = Field(default=None, description="A separate date column, unless it is called date.")
     date_format: str | None = Field(
         default=None,
-        description="How times are written, such as '%d/%m/%Y %H:%M', or just 'day_first' or 'month_first'.",
+        description="Where no training date shows it: day_first, month_first or '%d/%m/%Y %H:%M'.",
     )
     time_unit: Literal["ns", "us", "ms", "s", "min", "h", "d"] | None = Field(
-        default=None, description="The unit of a time column that holds plain numbers. By default, seconds."
+        default=None, description="For plain numbers, if not seconds; d for a spreadsheet's days."
     )
-    timezone: str | None = Field(default=None, description="The zone of times that name none, such as Europe/Berlin.")
-    order: Literal["time", "file"] = Field(default="time", description="Sort rows by time, or keep the file's order.")
-    max_gap: Duration | None = Field(
-        default=None, description="The longest pause that is not a gap, such as 5min. By default, 2.5 usual steps."
+    timezone: str | None = Field(default=None, description="Such as Europe/Berlin, for times that name no clear zone.")
+    order: Literal["time", "file"] = Field(
+        default="time", description="Sort by time, or keep the file's order and ignore its times."
     )
+    max_gap: Duration | None = Field(default=None, description="The longest pause that is no gap, such as 5min.")
     resample: Duration | None = Field(default=None, description="Put all columns on one even step, such as 1s.")
     resample_by: Literal["last", "mean"] = Field(
-        default="last", description="What `resample` keeps of the readings in a step. Categories keep the last."
+        default="last", description="What a step keeps. Categories keep the last."
     )
     tag: str | None = Field(default=None, description="In long format, the column that names the sensor.")
     value: str | None = Field(default=None, description="In long format, the column that holds the reading.")
 
-    header_row: int | None = Field(
-        default=None, ge=0, le=1000, description="The row with the column names, from 1. With 0, there is none."
-    )
+    header_row: int | None = Field(default=None, ge=0, le=1000, description="The row of names, from 1; 0 for none.")
     column_names: Names | None = Field(
         default=None,
-        description="Names for a file's columns, from the left. The rest are column_7, column_8 and so on.",
+        description="Names from the left. Unnamed columns are column_1, column_2 and so on.",
     )
     delimiter: str | None = Field(
-        default=None, min_length=1, max_length=1, description="The character between cells, or 'tab'."
+        default=None, min_length=1, max_length=1, description="If not a comma, semicolon, tab, bar or spaces."
     )
-    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark, where it is ambiguous.")
-    encoding: str | None = Field(
-        default=None, description="A text file's encoding, if not UTF-8, UTF-16 or Western Windows; such as cp1251."
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="Where no training file shows what 1,250 is. With no comma in sight, 1.250 is 1.25."
     )
-    sheet: str | None = Field(default=None, description="The sheet of a workbook, by name or by number from 1.")
+    encoding: str | None = Field(default=None, description="If not UTF-8, UTF-16 or Western Windows, such as cp1251.")
+    sheet: str | None = Field(default=None, description="A workbook's sheet, by name or number from 1.")
 
     @field_validator("delimiter", mode="before")
     @classmethod
@@ -184,19 +182,15 @@ class RecordingOptions(FileOptions):
 
     train: Sources = Field(
         default=None,
-        description="Recordings to train on: paths, patterns, named data or DataFrames. By default, a simulated mill.",
+        description="Paths, patterns, named data or DataFrames. By default, a simulated mill.",
     )
-    validation: Sources = Field(
-        default=None, description="Recordings to choose on, given like `train` or as values of `asset` or `recording`."
-    )
-    test: Sources = Field(
-        default=None, description="Recordings to score on, given like `train` or as values of `asset` or `recording`."
-    )
-    targets: Names | None = Field(default=None, description="The columns to predict, by name or pattern.")
+    validation: Sources = Field(default=None, description="Recordings to choose on, given like `test`.")
+    test: Sources = Field(default=None, description="Like `train`, or values of `asset` or `recording`.")
+    targets: Names | None = Field(default=None, description="The columns to predict.")
     part: dict[str, Names] | str | None = Field(
         default=None,
-        description="Which recordings repeat one part: a column, or each part's recordings by name or pattern. "
-        "By default, each asset or else each recording is its own part.",
+        description="Which recordings repeat one part: a column, or a mapping to patterns. "
+        "By default, each asset or else recording is a part.",
     )
 
 
@@ -205,25 +199,21 @@ class StreamOptions(FileOptions):
 
     data: Sources = Field(
         default=None,
-        description="The stream: paths, patterns, named data or a DataFrame. By default, a simulated line.",
+        description="The stream, given like `train`. By default, a simulated line.",
     )
     label: str | None = Field(default=None, description="The column that marks failures.")
-    test: Sources = Field(
-        default=None, description="A stream to score on, given like `data` or as values of `asset` or `recording`."
-    )
+    test: Sources = Field(default=None, description="Like `data`, or values of `asset` or `recording`.")
     failure: Names | None = Field(
         default=None, description="The values of the label or log that mean failure. By default, the rarer of two."
     )
     run_to_failure: bool = Field(default=False, description="Each asset's last row is its failure; needs no `label`.")
     group: str | None = Field(default=None, description="A column of operating modes, such as the product grade.")
     events: Sources = Field(default=None, description="A log with one failure per row, in place of `label`.")
-    event_time: str | None = Field(
-        default=None, description="The time column of `events`. By default, the one named like the stream's."
-    )
+    event_time: str | None = Field(default=None, description="The log's time column, if not named like the stream's.")
     ignore_after: Annotated[int, Field(ge=0)] | Duration | None = Field(
         default=None,
         union_mode="left_to_right",
-        description="Downtime after each failure that is neither trained nor scored on: 30min, or a number of rows.",
+        description="Downtime after a failure, neither trained nor scored on: 30min, or rows.",
     )
 
     @field_validator("failure", mode="before")

@@ -15,7 +15,7 @@ def read_recordings(
 ) -> pd.DataFrame:
     """The inputs, then the targets, under an index that says whose and when each row is.
 
-    `reading` takes the options in docs/your-data.md. With `causal`, derived columns look backward only.
+    `reading` takes the options in docs/parameters.md. With `causal`, derived columns look backward only.
     `about(table)` gives the schema and what reading noticed.
     """
     given = {"train": train, "targets": targets, "validation": validation, "test": test}

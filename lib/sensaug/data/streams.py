@@ -17,7 +17,7 @@ def read_stream(
 ) -> pd.DataFrame:
     """The inputs, then the label: 0 is normal, k the k-th failure type, and NaN unknown or downtime.
 
-    `reading` takes the options in docs/your-data.md. `about(table)` gives the schema and what reading noticed.
+    `reading` takes the options in docs/parameters.md. `about(table)` gives the schema and what reading noticed.
     """
     given = {"data": data, "label": label, "events": events, "test": test, "failure": failure}
     options = checked(StreamOptions, given | reading)

@@ -20,18 +20,15 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "across_machines": declared.AcrossParameters,
     "Every notebook": declared.RunParameters,
 }
-BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 OPENING = """# Parameters
 
-Notebooks, parameter files, `-p NAME VALUE` and the Python functions take the same names. One name will do where a
-list is expected, and paths are relative to the current folder. A study that would need more than
-100,000 fits is refused; [Your data](your-data.md) has the limits on files.
+Notebooks, parameter files, `-p NAME VALUE` and the Python functions take the same names. One name will do for a list,
+and paths are relative to the current folder. A parameter with no default shown has `null`.
 
 [Methods](methods.md) has the names that `models`, `learners`, `methods` and `features` take. The first three also take
 objects: in Python as they are or as `{"my name": object}`, and in YAML as a class path or
 `{class: sklearn.linear_model.Ridge, settings: {alpha: 1e-3}, name: mine}`. The study sets their `random_state`.
-
-This page is printed by `python -m sensaug.report.reference`.
 """
 
 
@@ -39,22 +36,21 @@ def reference() -> str:
     lines = [OPENING]
     for title, declaration in SECTIONS.items():
         parents = [other for other in SECTIONS.values() if other is not declaration and issubclass(declaration, other)]
-        lines += [f"## {title}\n", "| name | default | allowed | meaning |", "|---|---|---|---|"]
+        lines += [f"## {title}\n", "| name and default | meaning |", "|---|---|"]
         for name, field in declaration.model_fields.items():
             if not any(name in parent.model_fields for parent in parents):
-                lines.append(f"| `{name}` | `{json.dumps(field.default)}` | {_allowed(field)} | {field.description} |")
+                default = "" if field.default is None else ": " + json.dumps(field.default).replace('"', "")
+                lines.append(f"| `{name}{default}` | {field.description}{_allowed(field)} |")
         lines.append("")
     return "\n".join(lines)
 
 
 def _allowed(field: FieldInfo) -> str:
     bounds = [
-        f"{word} {getattr(rule, key):,}"
-        for rule in field.metadata
-        for key, word in BOUNDS.items()
-        if hasattr(rule, key)
+        f"{sign}{getattr(rule, key):,}" for rule in field.metadata for key, sign in BOUNDS.items() if hasattr(rule, key)
     ]
-    return ", ".join(bounds + _choices(field.annotation))
+    allowed = ", ".join(bounds + _choices(field.annotation))
+    return allowed and f" ({allowed})"
 
 
 def _choices(annotation: object) -> list[str]:
