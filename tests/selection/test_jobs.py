@@ -246,6 +246,19 @@ def test_two_runs_share_a_cache_that_both_trim(monkeypatch):
         assert said.strip().endswith(f"{{{9999 * sum(range(30))}}}") and "damaged" not in said
 
 
+def test_a_worker_that_grows_is_replaced_without_a_warning():
+    code = """
+def grow(number):
+    vars(np).setdefault("held", []).append(np.ones(45_000_000))
+    time.sleep(1.1)
+    return os.getpid()
+with running(2):
+    print(len(set(run_jobs([partial(grow, number) for number in range(6)]))))
+"""
+    processes, complaints = python(code, stderr=subprocess.PIPE).communicate()
+    assert int(processes) > 2 and "Warning" not in complaints
+
+
 def test_a_worker_that_dies_is_a_clear_error():
     with pytest.raises(InputError, match="lack of memory"):
         run([partial(os._exit, 1)], workers=2)

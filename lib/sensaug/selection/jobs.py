@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
@@ -163,6 +164,8 @@ def _backend() -> LokyBackend:
 
 
 def _parallel(workers: int, backend: LokyBackend) -> joblib.Parallel:
+    # joblib replaces a worker that has grown by 300 MB, as loading torch does, and warns although no job is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", module="joblib")
     # Large arrays are shared through memory, and copied only if a job writes to them.
     return joblib.Parallel(workers, backend, "generator_unordered", batch_size=1, max_nbytes="5M", mmap_mode="c")
 
