@@ -12,7 +12,7 @@ from sensaug import IMSDA, InputError, failure_study, load_model, save_model
 from sensaug.augment.methods import OVERSAMPLERS
 from sensaug.data.failures import failure_rows
 from sensaug.data.simulated import simulated_fleet, simulated_line
-from sensaug.report import detection
+from sensaug.report import answers, detection
 from sensaug.selection.arms import CHEAP
 from sensaug.selection.choice import RECOMMENDED, choose
 from sensaug.selection.comparison import PLAIN
@@ -146,6 +146,12 @@ def test_a_budget_that_leaves_the_detector_silent_says_what_a_catch_would_cost()
     data = line().assign(failure=lambda table: np.roll(table["failure"], 7))
     found = study(data, false_alarms_per_day=0)
     assert "silent" in (said := detection.how_good_a_detector(found, alarms_of(found))) and "unusable" in said
+
+
+def test_an_unclear_verdict_has_a_plan_even_if_the_detector_is_of_no_use():
+    data = line(failures=25).assign(failure=lambda table: np.roll(table["failure"], 7))
+    said = answers.what_next(study(data, test_blocks="last"))
+    assert said.startswith("Do not") and "more test failure" in said
 
 
 @pytest.mark.parametrize(

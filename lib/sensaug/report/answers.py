@@ -93,18 +93,17 @@ def what_next(study: Study) -> str:
     comparison, saved = study.comparison, study.comparison.predicted(study.comparison.delivered)
     if len(blocking := study.findings[study.findings["blocks_helps"]]):
         return f"Do not act on these scores yet. {blocking['text'].iloc[0]} {blocking['remedy'].iloc[0]}"
+    plan = [_to_settle(study)] if study.verdict.word == "unclear" else []
     if doubt := _why_not_to_use(study):
-        return f"{doubt} Record more real data, or add sensors that are closer to the cause."
+        return " ".join([doubt, "Record more real data, or add sensors that are closer to the cause.", *plan])
     said = [_what_to_use(study)]
     if comparison.failure is not None and study.parameters.false_alarms_per_day is None:
         said.append("If that is too many false alarms, raise `--threshold` when you predict.")
     if (BESIDE, BASELINE) in comparison.rounds[-1].predicted:
         gain = comparison.gain(comparison.predicted((BESIDE, BASELINE)), saved)
         if gain.low > 0:
-            said.append(f"The blend does better still ({signed(gain.estimate, 0)}): leave `models` out to get it.")
-    if study.verdict.word == "unclear":
-        said.append(_to_settle(study))
-    return " ".join(said)
+            said.append(f"The blend does better ({signed(gain.estimate, 0)}): leave `models` out to get it.")
+    return " ".join(said + plan)
 
 
 def index_entries(study: Study) -> dict[str, str]:
