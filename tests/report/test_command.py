@@ -213,6 +213,13 @@ def test_a_format_1_run_is_in_the_index_and_can_be_replaced():
     assert sorted(path.name for path in contents(folder)) == ["mine.csv", "report.html", "summary.json"]
 
 
+def test_the_index_does_not_call_partly_simulated_data_real():
+    (folder := Path("reports/across_machines/mixed")).mkdir(parents=True)
+    (folder / "report.html").touch()
+    write_summary(folder, {"title": "Mixed", "question": "?", "simulated": False, "simulated_tasks": ["engines"]})
+    assert "partly simulated" in write_index(Path("reports")).read_text()
+
+
 def test_a_run_never_replaces_a_users_own_folders():
     Path("project/models").mkdir(parents=True)
     with pytest.raises(InputError, match="would be lost"), replacing(Path("project"), RUN_FILES):

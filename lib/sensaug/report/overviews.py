@@ -31,7 +31,8 @@ def write_index(out: Path) -> Path | None:
         if summary := read_summary(folder):
             name = folder.relative_to(out).as_posix()
             link = tag("a", summary["title"], href=quote(f"{name}/report.html")) + tag("small", name, class_="below")
-            rows.append({"Report": link, **_answers(summary), "Data": DATA_KINDS.get(summary.get("simulated"))})
+            kind = "partly simulated" if summary.get("simulated_tasks") else DATA_KINDS.get(summary.get("simulated"))
+            rows.append({"Report": link, **_answers(summary), "Data": kind})
     body = tag("h1", INDEX_TITLE) + grid(pd.DataFrame(rows), {"Synthetic data": badge}, None)
     index.write_text(whole_page(INDEX_TITLE, body.markup), encoding="utf-8")
     return index
