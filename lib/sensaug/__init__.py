@@ -1,50 +1,72 @@
 """The best model from little machine data, and whether synthetic data helps it."""
 
-from importlib import import_module
-from typing import Any
+# Lazy, so that the command starts at once.
+lazy from sensaug.augment.base import Augmentation, Oversampler, Sampler
+lazy from sensaug.augment.channel_gain import ChannelGain
+lazy from sensaug.augment.copies import Copies
+lazy from sensaug.augment.imsda import IMSDA
+lazy from sensaug.augment.magnitude_warp import MagnitudeWarp
+lazy from sensaug.augment.mirror import Mirror
+lazy from sensaug.augment.mixture import Mixture
+lazy from sensaug.augment.mixup import Mixup
+lazy from sensaug.augment.noise import Noise
+lazy from sensaug.augment.random_deletion import RandomDeletion
+lazy from sensaug.augment.recombine import Recombine
+lazy from sensaug.augment.taught import Taught
+lazy from sensaug.augment.time_warp import TimeWarp
+lazy from sensaug.augment.weights import mixture_weights
+lazy from sensaug.augment.window_warp import WindowWarp
+lazy from sensaug.data.checks import check_data
+lazy from sensaug.data.recordings import read_recordings
+lazy from sensaug.data.streams import read_stream
+lazy from sensaug.features.align import Align
+lazy from sensaug.features.changes import Changes
+lazy from sensaug.features.encode import Encode
+lazy from sensaug.features.feedback import Feedback
+lazy from sensaug.features.memory import Memory
+lazy from sensaug.features.window import Window
+lazy from sensaug.messages import DataWarning, InputError
+lazy from sensaug.models.alarms import Alarm
+lazy from sensaug.models.blend import Blend
+lazy from sensaug.saved.files import load_model, save_model
+lazy from sensaug.selection.splits import HoldOut, RecordingSplit
+lazy from sensaug.studies import failure_study, regression_study
 
-# Imported on first use, so that the command starts at once.
-_NAMES = {
-    "augment.base": ["Augmentation", "Oversampler", "Sampler"],
-    "augment.channel_gain": ["ChannelGain"],
-    "augment.copies": ["Copies"],
-    "augment.imsda": ["IMSDA"],
-    "augment.magnitude_warp": ["MagnitudeWarp"],
-    "augment.mirror": ["Mirror"],
-    "augment.mixture": ["Mixture"],
-    "augment.mixup": ["Mixup"],
-    "augment.noise": ["Noise"],
-    "augment.random_deletion": ["RandomDeletion"],
-    "augment.recombine": ["Recombine"],
-    "augment.taught": ["Taught"],
-    "augment.time_warp": ["TimeWarp"],
-    "augment.weights": ["mixture_weights"],
-    "augment.window_warp": ["WindowWarp"],
-    "data.checks": ["check_data"],
-    "data.recordings": ["read_recordings"],
-    "data.streams": ["read_stream"],
-    "features.align": ["Align"],
-    "features.changes": ["Changes"],
-    "features.encode": ["Encode"],
-    "features.feedback": ["Feedback"],
-    "features.memory": ["Memory"],
-    "features.window": ["Window"],
-    "messages": ["DataWarning", "InputError"],
-    "models.alarms": ["Alarm"],
-    "models.blend": ["Blend"],
-    "saved.files": ["load_model", "save_model"],
-    "selection.splits": ["HoldOut", "RecordingSplit"],
-    "studies": ["failure_study", "regression_study"],
-}
-_HOMES = {name: module for module, names in _NAMES.items() for name in names}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'sensaug' has no attribute {name!r}")
-    return getattr(import_module(f"sensaug.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "IMSDA",
+    "Alarm",
+    "Align",
+    "Augmentation",
+    "Blend",
+    "Changes",
+    "ChannelGain",
+    "Copies",
+    "DataWarning",
+    "Encode",
+    "Feedback",
+    "HoldOut",
+    "InputError",
+    "MagnitudeWarp",
+    "Memory",
+    "Mirror",
+    "Mixture",
+    "Mixup",
+    "Noise",
+    "Oversampler",
+    "RandomDeletion",
+    "Recombine",
+    "RecordingSplit",
+    "Sampler",
+    "Taught",
+    "TimeWarp",
+    "Window",
+    "WindowWarp",
+    "check_data",
+    "failure_study",
+    "load_model",
+    "mixture_weights",
+    "read_recordings",
+    "read_stream",
+    "regression_study",
+    "save_model",
+]

@@ -126,7 +126,7 @@ class Keys:
         names = sorted(job.keywords)
         try:
             parts = [self.of_value(value) for value in (job.func, *job.args, *map(job.keywords.get, names))]
-        except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
+        except pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError:
             return None
         return hashlib.sha256(repr([CODE, parts, names]).encode()).hexdigest()
 

@@ -1,4 +1,4 @@
-"""The `sensaug` command. Each subcommand imports what it needs, so that `--help` is instant."""
+"""The `sensaug` command. Its imports are lazy, so that `--help` is instant."""
 
 import argparse
 import shutil
@@ -6,8 +6,14 @@ import signal
 import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
 from sensaug.messages import DataWarning, InputError, counted
+lazy from sensaug.report.batch import run_reports
+lazy from sensaug.report.parameter_files import typed_value
+lazy from sensaug.report.parameter_sets import shipped
+lazy from sensaug.report.predictions import check_output, write_output
+lazy from sensaug.saved.files import load_model
 
 
 def main(words: list[str] | None = None) -> int:
@@ -27,16 +33,10 @@ def main(words: list[str] | None = None) -> int:
 def _report(arguments: argparse.Namespace) -> int:
     if arguments.all == bool(arguments.notebook):
         raise InputError("Name a notebook, such as regression_study, or give --all.")
-    from sensaug.report.batch import run_reports
-
     return 0 if run_reports(arguments.notebook, arguments.files, dict(arguments.parameter), arguments.out) else 1
 
 
 def _predict(arguments: argparse.Namespace) -> int:
-    from sensaug import load_model
-    from sensaug.report.parameter_files import typed_value
-    from sensaug.report.predictions import check_output, write_output
-
     settings = {name: typed_value(text) for name, text in arguments.parameter}
     if arguments.out:
         events = settings.get("events") or []
@@ -44,7 +44,7 @@ def _predict(arguments: argparse.Namespace) -> int:
         check_output(arguments.out, inputs, Path(arguments.run_folder).expanduser())
     with warnings.catch_warnings(action="always", category=DataWarning):
         warnings.showwarning = lambda message, *_: print(f"sensaug: {message}", file=sys.stderr)
-        model = load_model(arguments.run_folder, trust=arguments.trust)
+        model: Any = load_model(arguments.run_folder, trust=arguments.trust)
         data = arguments.data if len(arguments.data) > 1 else arguments.data[0]
         is_failure_model = hasattr(model, "episodes")
         if (arguments.episodes or arguments.threshold is not None) and not is_failure_model:
@@ -62,8 +62,6 @@ def _predict(arguments: argparse.Namespace) -> int:
 
 
 def _init(arguments: argparse.Namespace) -> int:
-    from sensaug.report.parameter_sets import shipped
-
     copied = kept = 0
     for kind, pattern in [("notebooks", "*.ipynb"), ("params", "**/*.yaml")]:
         for source in sorted(shipped(kind).glob(pattern)):

@@ -129,7 +129,7 @@ def _built(entry: dict[str, Any]) -> Any:
     path = str(entry.get("class"))
     try:
         found = pkgutil.resolve_name(path)
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         raise InputError(f"Cannot import {path!r}. Write a class like sklearn.linear_model.Ridge.") from None
     if not (isinstance(found, type) and issubclass(found, BaseEstimator)):
         raise InputError(f"{path!r} is not a scikit-learn estimator.")

@@ -1,7 +1,7 @@
 """What a study is about, from its parameters: the data, the gap that splits leave, and the size of the job."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,13 @@ from sensaug.parameters import FailureParameters, RegressionParameters
 from sensaug.selection.splits import RecordingSplit
 from sensaug.selection.validation import Validation
 
-S = TypeVar("S", RegressionParameters, FailureParameters)
 MAX_FITS = 100_000
 # Beyond the window: a derived acceleration reaches two steps each way.
 EXTRA_GAP = 4
 HISTORY_GAP = LOOKBACK
 
 
-def with_example(settings: S) -> S:
+def with_example[S: (RegressionParameters, FailureParameters)](settings: S) -> S:
     """Without data, the simulated example's data and settings wherever the user gave none."""
     is_stream = isinstance(settings, FailureParameters)
     if getattr(settings, "data" if is_stream else "train") is not None:

@@ -14,7 +14,6 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-import sensaug
 from sensaug.cli import main
 from sensaug.data.options import checked
 from sensaug.messages import DataWarning, InputError
@@ -275,7 +274,7 @@ class Echo:
 
 @pytest.fixture
 def run_folder(monkeypatch):
-    monkeypatch.setitem(vars(sensaug), "load_model", lambda folder, trust: Echo())
+    monkeypatch.setattr("sensaug.cli.load_model", lambda folder, trust: Echo())
     for name in ("g/a.csv", "g/b[1].csv", "log.csv", "run/tables/results.csv", "run/models/trees.txt"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(name)

@@ -185,7 +185,7 @@ class IMSDA(BaseOverSampler):
             raise InputError("IMSDA needs failures and normal rows, but y holds only one class.")
         if isinstance(self.sampling_strategy, Real) and len(classes) == 2:
             # Rounded down as in imbalanced-learn, so that other samplers add the same number.
-            wanted = int(sizes.max() * self.sampling_strategy - sizes.min())
+            wanted = int(sizes.max() * float(self.sampling_strategy) - sizes.min())
             return {classes[sizes.argmin()]: max(wanted, 0)}
         gaps = check_sampling_strategy(self.sampling_strategy, labels, "over-sampling")
         if self.passes is not None:

@@ -24,7 +24,7 @@ class Rows(NamedTuple):
         """The positions of the real rows, if those were `numbered`."""
         return self.X.index.get_level_values("step").to_numpy()
 
-    def take(self, positions: np.ndarray) -> "Rows":
+    def take(self, positions: np.ndarray) -> Rows:
         """Only these rows. A run ends where the next row is left out."""
         ends = (np.diff(self.run[positions], prepend=-1) != 0) | (np.diff(positions, prepend=-2) != 1)
         return Rows(self.X.iloc[positions], self.y.iloc[positions], np.cumsum(ends) - 1)

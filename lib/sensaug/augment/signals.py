@@ -24,10 +24,10 @@ class Signals:
     def labelled(self) -> np.ndarray:
         return ~np.isnan(self.values[:, self.n_inputs :]).any(axis=1)
 
-    def rows(self, index: np.ndarray | slice) -> "Signals":
+    def rows(self, index: np.ndarray | slice) -> Signals:
         return replace(self, values=self.values[index], source=self.source[index])
 
-    def at(self, positions: np.ndarray) -> "Signals":
+    def at(self, positions: np.ndarray) -> Signals:
         """Read all columns at the same fractional row positions, so that inputs and targets stay aligned."""
         labelled, nearest = self.labelled, np.rint(positions).astype(np.intp)
         below, above = positions.astype(np.intp), np.ceil(positions).astype(np.intp)
@@ -42,7 +42,7 @@ class Signals:
         values[:, self.fixed] = self.values[:, self.fixed][nearest]
         return replace(self, values=values, source=self.source[nearest])
 
-    def scaled(self, factors: np.ndarray, columns: np.ndarray) -> "Signals":
+    def scaled(self, factors: np.ndarray, columns: np.ndarray) -> Signals:
         values = self.values * factors
         values[:, ~columns] = self.values[:, ~columns]
         return replace(self, values=values)

@@ -75,7 +75,7 @@ def _parse_date(text: str, order: str | None, zone: str | None, where: str) -> d
         date.utcoffset()  # raises for an offset of more than a day
     except InputError:
         raise
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
     if not YEARS[0] <= date.year <= YEARS[1]:
         return None

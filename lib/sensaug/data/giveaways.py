@@ -36,7 +36,7 @@ def target_giveaways(inputs: pd.DataFrame, targets: pd.DataFrame, window: tuple[
             # throughout.
             in_rank = abs(pd.Series(forms[:, form]).corr(pd.Series(answers[best]), method="spearman"))
             if correlations[best, form] >= COPY_CORRELATION or in_rank >= NOISY_COPY_CORRELATION:
-                how = _how(lags[best], by_changes=form >= 2 * inputs.shape[1])
+                how = _how(int(lags[best]), by_changes=form >= 2 * inputs.shape[1])
                 text = f"The input {name!r} gives the target {target!r} away{how}: their correlation is"
                 text += f" {correlations[best, form]:.3f}."
                 findings.setdefault(name, Finding(text, REMEDY.format(answer="target"), blocks_helps=True))

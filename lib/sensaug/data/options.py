@@ -5,16 +5,13 @@ import re
 from collections.abc import Mapping
 from datetime import date
 from numbers import Integral
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 import pydantic
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from sensaug.messages import InputError, unknown_name
-
-T = TypeVar("T")
-Options = TypeVar("Options", bound=BaseModel)
 
 SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 UNIT_SPELLINGS = {"": "s", "µs": "us", "sec": "s", "second": "s", "minute": "min", "hour": "h", "day": "d"}
@@ -30,7 +27,7 @@ def seconds_in(duration: str | float) -> float:
     raise ValueError(f"{duration!r} is not a length of time. Write it like 500ms, 10s, 2min, 1h or 1d")
 
 
-def checked(declaration: type[Options], values: Mapping[str, Any]) -> Options:
+def checked[Options: BaseModel](declaration: type[Options], values: Mapping[str, Any]) -> Options:
     """The parameters, or one short message about what is wrong with them."""
     for name in values:
         if name not in declaration.model_fields:
@@ -80,7 +77,7 @@ def _as_source(item: Any) -> Any:
     raise ValueError(f"expected a path, a pattern, a named data set or a DataFrame, not {type(item).__name__}")
 
 
-OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
+type OneOrMore[T] = Annotated[list[T], BeforeValidator(_as_list)]
 Names = OneOrMore[str]
 Duration = Annotated[str | float, AfterValidator(_duration)]
 Sources = Annotated[Any, BeforeValidator(_as_sources)]
@@ -163,7 +160,7 @@ class FileOptions(BaseModel):
     def _known_zone(cls, name: str | None) -> str | None:
         try:
             return name and ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise ValueError(f"{name!r} is not a time zone. Write it like Europe/Berlin or UTC") from None
 
     @model_validator(mode="after")
@@ -172,7 +169,7 @@ class FileOptions(BaseModel):
             raise ValueError("long format needs both `tag` and `value`")
         return self
 
-    def file_options(self) -> "FileOptions":
+    def file_options(self) -> FileOptions:
         """Only the reading options, which a saved model needs to read new data."""
         return FileOptions(**{name: getattr(self, name) for name in FileOptions.model_fields})
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
+lazy from scipy.signal import lfilter
 
 STEP_SECONDS = 0.02
 MILL_ROWS = 1200
@@ -114,6 +115,4 @@ def _marked(table: pd.DataFrame) -> pd.DataFrame:
 
 def wandering(rows: int, columns: int, rng: np.random.Generator, memory: float = 0.95) -> np.ndarray:
     """Autocorrelated signals with a spread of 1."""
-    from scipy.signal import lfilter  # slow to import, and a study of real data does not need it
-
     return lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=(rows + 200, columns)), axis=0)[200:]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+lazy from scipy.signal import lfilter
 
 from sensaug.data.index import runs
 from sensaug.features.window import Window
@@ -38,8 +39,6 @@ def long_mean(values: np.ndarray, table: pd.DataFrame, scale: float) -> np.ndarr
     Each of the table's runs starts as if its first reading had always held. After 16 times `scale` steps, a reading
     is forgotten to float32's precision.
     """
-    from scipy.signal import lfilter
-
     means = np.empty_like(values)
     new, old = np.array([1 / scale]), np.array([1, 1 / scale - 1])
     for run in runs(table):

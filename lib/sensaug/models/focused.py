@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
+lazy import lightgbm
 
 from sensaug.features.names import kind_of
 from sensaug.models.trees import TreeClassifier
@@ -96,6 +97,4 @@ class Focused(ClassifierMixin, BaseEstimator):
 
 
 def _gains(trees: TreeClassifier) -> np.ndarray:
-    import lightgbm
-
     return lightgbm.Booster(model_str=trees.texts_[0]).feature_importance("gain")

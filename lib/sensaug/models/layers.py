@@ -1,16 +1,13 @@
 """All targets' networks as one stack of batched matrix products: every weight's first axis counts the targets."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from sensaug.messages import InputError
 from sensaug.models.scaling import batches
-
-if TYPE_CHECKING:
-    from sensaug.models.networks import Network
+lazy from sensaug.models.networks import Network
 
 LEARNING_RATE = 0.001
 AVERAGE_EVERY = 10
@@ -40,7 +37,7 @@ def predict(weights: Mapping[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
     return torch.cat([forward(stack, batch) for batch in torch.from_numpy(rows).split(1024)]).numpy()
 
 
-def train(network: "Network", X: np.ndarray, y: np.ndarray, channels: int) -> dict[str, np.ndarray]:
+def train(network: Network, X: np.ndarray, y: np.ndarray, channels: int) -> dict[str, np.ndarray]:
     """The weights, averaged over about the last tenth of the steps.
 
     That removes Adam's jitter, which could pass for a gain, and unlike a decaying learning rate it cannot make a
@@ -76,7 +73,7 @@ def train(network: "Network", X: np.ndarray, y: np.ndarray, channels: int) -> di
 
 
 def _initial_weights(
-    network: "Network", columns: int, channels: int, rng: np.random.Generator
+    network: Network, columns: int, channels: int, rng: np.random.Generator
 ) -> Iterator[tuple[str, np.ndarray]]:
     """One network's starting weights, drawn as torch.nn.Linear draws them."""
     sizes = [network.units if network.recurrent else columns, *[network.units] * network.layers, 1]
@@ -88,7 +85,7 @@ def _initial_weights(
         yield f"bias_{name}", rng.uniform(-1, 1, (1, outputs)) / inputs**0.5
 
 
-def _hardware(network: "Network") -> tuple[str, torch.dtype]:
+def _hardware(network: Network) -> tuple[str, torch.dtype]:
     """The device, and bfloat16 for wide hidden layers on a processor that has it; elsewhere it would be slower."""
     if network.device != "cpu" and torch.cuda.is_available():
         return "cuda", torch.float32

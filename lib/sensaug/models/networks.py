@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sensaug.features.names import channel_of
 from sensaug.models.scaling import centre_and_scale
+lazy from sensaug.models.layers import predict, train
 
 
 class Network(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -38,8 +39,6 @@ class Network(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        from sensaug.models.layers import train
-
         channels = len({channel_of(str(name)) for name in getattr(X, "columns", range(np.shape(X)[1]))})
         X, y = validate_data(self, X, y, dtype=np.float32, multi_output=True, y_numeric=True)
         self.input_centre_, self.input_scale_ = centre_and_scale(X)
@@ -49,8 +48,6 @@ class Network(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        from sensaug.models.layers import predict
-
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float32, reset=False)
         outputs = predict(self.weights_, (X - self.input_centre_) / self.input_scale_)

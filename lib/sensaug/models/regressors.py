@@ -2,6 +2,8 @@
 
 from typing import Any
 
+lazy from sklearn.ensemble import RandomForestRegressor
+
 from sensaug.features.names import WINDOW
 from sensaug.models.corrected import Corrected
 from sensaug.models.networks import Network
@@ -36,6 +38,4 @@ SCOUT = TreeRegressor(25, {"num_leaves": 16, "learning_rate": 0.25, "feature_fra
 
 def exact_forest(name: str) -> Any:
     """scikit-learn's forest, as in the paper. `OnFeatures` gives it one target at a time."""
-    from sklearn.ensemble import RandomForestRegressor
-
     return RandomForestRegressor(10, max_depth=FOREST_DEPTHS[name])

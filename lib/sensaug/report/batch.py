@@ -9,6 +9,8 @@ from sensaug.data.named import MissingData
 from sensaug.messages import InputError
 from sensaug.report.folders import clear_abandoned
 from sensaug.report.parameter_sets import NOTEBOOKS, find_notebook, find_parameter_files, parameter_sets
+lazy from sensaug.report.execute import execute
+lazy from sensaug.report.overviews import write_index, write_sweep
 
 DATA_NAMES = {"train", "data", "tasks"}
 
@@ -30,11 +32,8 @@ def run_reports(name: str | None, files: list[Path], overrides: dict[str, str], 
         sources: Sequence[Path | None] = found or [None]
         for file in sources:
             outcomes += _run_file(notebook, file, overrides, out)
-    if outcomes["done"]:
-        from sensaug.report.overviews import write_index
-
-        if index := write_index(out):
-            print(f"All reports: {index}")
+    if outcomes["done"] and (index := write_index(out)):
+        print(f"All reports: {index}")
     return not outcomes["failed"] and not (outcomes["skipped"] and (files or not outcomes["done"]))
 
 
@@ -44,10 +43,6 @@ def _run_file(notebook: Path, file: Path | None, overrides: dict[str, str], out:
     except InputError as error:
         print(f"{file or notebook.stem}: {error}", file=sys.stderr)
         return Counter(["failed"])
-
-    # Imported only now, so that a bad file is refused at once.
-    from sensaug.report.execute import execute
-    from sensaug.report.overviews import write_sweep
 
     outcomes: Counter[str] = Counter()
     done, folder = {}, out / notebook.stem

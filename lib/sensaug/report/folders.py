@@ -23,7 +23,7 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
     """The summary of a run, or None if sensaug wrote none here."""
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return summary if isinstance(summary, dict) and "question" in summary else None
 

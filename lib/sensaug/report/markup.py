@@ -20,7 +20,7 @@ class Html:
     def __init__(self, markup: str = "") -> None:
         self.markup = markup
 
-    def __add__(self, other: "Html") -> "Html":
+    def __add__(self, other: Html) -> Html:
         return Html(self.markup + other.markup)
 
     def _repr_html_(self) -> str:
@@ -31,7 +31,7 @@ class Html:
         return "<part of a sensaug report>"
 
 
-def tag(name: str, *content: "str | Html", **attributes: str) -> Html:
+def tag(name: str, *content: str | Html, **attributes: str) -> Html:
     inner = "".join(part.markup if isinstance(part, Html) else escape(part) for part in content)
     said = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
     return Html(f"<{name}{said}>" + ("" if name == "img" else f"{inner}</{name}>"))
@@ -46,11 +46,11 @@ def paragraph(*sentences: str) -> Html:
     return tag("p", prose(" ".join(filter(None, sentences))))
 
 
-def bullets(items: Iterable["str | Html"]) -> Html:
+def bullets(items: Iterable[str | Html]) -> Html:
     return tag("ul", *(tag("li", prose(item) if isinstance(item, str) else item) for item in items))
 
 
-def questions(answers: Mapping[str, "str | Html"]) -> Html:
+def questions(answers: Mapping[str, str | Html]) -> Html:
     """A paragraph for each question, with its answer."""
     said = {question: prose(answer) if isinstance(answer, str) else answer for question, answer in answers.items()}
     return sum((tag("p", tag("b", f"{question} "), answer) for question, answer in said.items()), Html())
@@ -60,7 +60,7 @@ def badge(verdict: str) -> Html:
     return tag("span", verdict.replace("_", " "), class_=f"verdict {verdict}")
 
 
-def grid(frame: pd.DataFrame, formats: Mapping[str, Callable[[Any], "str | Html"]], best: pd.DataFrame | None) -> Html:
+def grid(frame: pd.DataFrame, formats: Mapping[str, Callable[[Any], str | Html]], best: pd.DataFrame | None) -> Html:
     """A table that scrolls sideways within itself on a narrow screen. Cells that are true in `best` are bold."""
     kinds = ["number" if dtype.kind in "fiu" else "text" for dtype in frame.dtypes]
     head = tag("tr", *(tag("th", str(name), class_=kind) for name, kind in zip(frame.columns, kinds, strict=True)))
@@ -75,11 +75,11 @@ def grid(frame: pd.DataFrame, formats: Mapping[str, Callable[[Any], "str | Html"
     return tag("div", tag("table", tag("thead", head), tag("tbody", *rows)), class_="scroll", tabindex="0")
 
 
-def _wrapping(cell: "str | Html") -> str:
+def _wrapping(cell: str | Html) -> str:
     if isinstance(cell, Html):
         return ""
     return " whole" if len(cell) <= SHORT_CELL else " long" if len(cell) > LONG_CELL else ""
 
 
-def _as_is(value: Any) -> "str | Html":
+def _as_is(value: Any) -> str | Html:
     return value if isinstance(value, Html) else str(value)

@@ -2,7 +2,6 @@
 
 import ast
 from pathlib import Path
-from typing import TypeVar
 
 from IPython import get_ipython
 
@@ -13,10 +12,9 @@ from sensaug.report.folders import RUN_FILES, check_replaceable
 from sensaug.selection.jobs import running
 
 MARK = "# Parameters"
-P = TypeVar("P", bound=RunParameters)
 
 
-def notebook_parameters(declaration: type[P]) -> P:
+def notebook_parameters[P: RunParameters](declaration: type[P]) -> P:
     """The checked values of the parameters cell, and of the cell that papermill adds below it. Starts the workers.
 
     The cells' text is read, not just the known names, so that a misspelt parameter is noticed. Both start with MARK.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib.resources import files
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,9 +23,7 @@ from sensaug.messages import counted, listed
 from sensaug.report.folders import RUN_FILES, replacing, write_csv, write_summary
 from sensaug.report.markup import LIVE_ONLY, Html, badge, bullets, grid, paragraph, prose, tag
 from sensaug.selection.jobs import current
-
-if TYPE_CHECKING:
-    from sensaug.data.about import About
+lazy from sensaug.data.about import About
 
 
 class Page:
@@ -39,7 +37,7 @@ class Page:
         notebook: str,
         title: str,
         question: str,
-        about: "About | None" = None,
+        about: About | None = None,
         out: str | Path | None = None,
         parameters: Mapping[str, Any] | Iterable[tuple[str, Any]] = (),
     ) -> None:

@@ -64,7 +64,7 @@ def parameter_sets(notebook: Path, file: Path | None, overrides: dict[str, str])
     try:
         content = json.loads(notebook.read_bytes())
         declaration = NOTEBOOKS.get(content["metadata"].get("sensaug", {}).get("parameters"))
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{notebook} is not a notebook.") from None
     defaults = cell_defaults(content)
     values = read_parameters(file, declared=bool(declaration)) if file else {}

@@ -14,6 +14,7 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+lazy import scikit_posthocs
 
 from sensaug.messages import InputError
 
@@ -149,8 +150,6 @@ def spans(data: pd.DataFrame, label: str = "Row", *, ax: Axes | None = None) -> 
 
 def critical_difference(ranks: pd.Series, pairwise: pd.DataFrame, distance: float, *, ax: Axes | None = None) -> Axes:
     """Mean ranks, with a bar across those that the `pairwise` p-values cannot tell apart."""
-    import scikit_posthocs
-
     [one] = _axes(ax, 1, 1, max(2.2, 0.16 * len(ranks)))
     ranks, pairwise = ranks.rename(_text), pairwise.rename(index=_text, columns=_text)
     colours = dict.fromkeys(ranks.index, COLOURS[0])

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile
 
+lazy import skops.io
+
 from sensaug.cache import VERSIONS
 from sensaug.data.about import Schema
 from sensaug.data.named import sha256
@@ -24,8 +26,6 @@ STORED_BY = ["scikit-learn", "lightgbm"]
 
 def save_model(model: RegressionModel | FailureModel, run_folder: str | Path) -> None:
     """Write the model into RUN_FOLDER/models."""
-    import skops.io
-
     path = Path(run_folder, "models", "model.skops")
     path.parent.mkdir(parents=True, exist_ok=True)
     skops.io.dump({name: getattr(model, name) for name in FITTED}, path, compression=ZIP_DEFLATED, compresslevel=1)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import skops.io
 
 from sensaug.messages import InputError, listed
 
@@ -27,8 +28,6 @@ NEIGHBOUR_TREE = "sklearn.neighbors._kd_tree.KDTree"
 
 
 def load_skops(path: Path, trust: Sequence[str]) -> Any:
-    import skops.io
-
     types = skops.io.get_untrusted_types(file=path)
     allowed = {*trust, *NUMBERS_ONLY, TREE, BOOSTED_TREE, NEIGHBOUR_TREE}
     if foreign := [name for name in types if name not in allowed and not _is_our_class(name)]:

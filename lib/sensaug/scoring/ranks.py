@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import stats
+lazy import scikit_posthocs
 
 ALPHA = 0.05
 
@@ -20,8 +21,6 @@ class RankTest:
 
 def rank_test(errors: pd.DataFrame) -> RankTest | str:
     """The tests, or a sentence saying why they do not apply."""
-    import scikit_posthocs
-
     cases, arms = errors.shape
     if arms < 3:
         return "The Friedman test does not apply: it needs three or more arms."

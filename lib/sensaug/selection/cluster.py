@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+lazy from distributed import as_completed
+
 from sensaug.cache import CODE
 from sensaug.messages import InputError
 
@@ -20,14 +22,12 @@ def connect(scheduler: str) -> Any:
         raise InputError('`scheduler` needs Dask. In the project folder: pip install ".[cluster]"') from None
     try:
         return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"No Dask scheduler answers at {scheduler}. Start one, or unset `scheduler`.") from None
 
 
 def run_on_cluster(scheduler: str, run_one: Callable, jobs: dict[int, partial]) -> Iterator[Any]:
     """Yields `run_one(place, job)` for each job as it finishes."""
-    from distributed import as_completed
-
     with connect(scheduler) as client:
         if not client.nthreads():
             print("Waiting for a Dask worker to join.", file=sys.stderr)
